@@ -1,0 +1,1 @@
+//! Safe designs, and the small verifier that proves them.

@@ -1,0 +1,1 @@
+//! Diagnosis, adaptation, exploration and simulation of safe designs.

@@ -1,0 +1,62 @@
+//! The factorizations multiply back to their matrix.
+
+use dense::{Matrix, Threads};
+
+fn sample(rows: usize, columns: usize) -> Matrix {
+    Matrix::from_fn(rows, columns, |i, j| ((1 + i * i + 7 * j * j + 3 * i * j) as f64).sin())
+}
+
+fn assert_close(a: &Matrix, b: &Matrix) {
+    assert!((a - b).max_abs() < 1e-10, "{a:?} is not {b:?}");
+}
+
+#[test]
+fn factors_multiply_back() {
+    for size in [1, 2, 5, 30] {
+        let tall = sample(size + 3, size);
+        let gram = &tall.transpose() * &tall;
+        let lower = gram.cholesky().unwrap();
+        assert_close(&(&lower * &lower.transpose()), &gram);
+        let upper = tall.qr_triangle().unwrap();
+        assert_close(&(&upper.transpose() * &upper), &gram);
+        let eigen = gram.symmetric_eigen().unwrap();
+        assert_close(
+            &(&gram * &eigen.vectors),
+            &(&eigen.vectors * &Matrix::diagonal(&eigen.values)),
+        );
+        assert_close(&(&gram.inverse().unwrap() * &gram), &Matrix::identity(size));
+        assert_close(&(&tall.pseudo_inverse(1e-12).unwrap() * &tall), &Matrix::identity(size));
+        assert!((tall.spectral_norm().powi(2) - eigen.values[size - 1]).abs() < 1e-10);
+    }
+}
+
+#[test]
+fn a_rotation_has_eigenvalues_on_the_imaginary_axis() {
+    for (re, im) in Matrix::from([[0.0, -2.0], [2.0, 0.0]]).eigenvalues().unwrap() {
+        assert!(re.abs() < 1e-15 && (im.abs() - 2.0).abs() < 1e-15);
+    }
+}
+
+#[test]
+fn what_has_no_answer_is_none() {
+    assert!(Matrix::zeros(2, 2).inverse().is_none());
+    assert!(Matrix::from([[1.0, 2.0], [2.0, 1.0]]).cholesky().is_none());
+    assert!(Matrix::from([[f64::NAN]]).svd().is_none());
+    assert!(sample(2, 3).eigenvalues().is_none());
+}
+
+#[test]
+fn json_is_a_list_of_rows_of_one_length() {
+    let matrix = Matrix::from([[1.0, 2.0], [3.0, 4.5]]);
+    assert_eq!(serde_json::to_string(&matrix).unwrap(), "[[1.0,2.0],[3.0,4.5]]");
+    assert_eq!(serde_json::from_str::<Matrix>("[[1,2],[3,4.5]]").unwrap(), matrix);
+    assert!(serde_json::from_str::<Matrix>("[[1,2],[3]]").is_err());
+}
+
+#[test]
+fn results_come_in_order_on_any_number_of_threads() {
+    let squares: Vec<usize> = (0..100).map(|i| i * i).collect();
+    for threads in [Threads::ONE, Threads::AtMost(5), Threads::All] {
+        assert_eq!(threads.map(100, |i| i * i), squares);
+    }
+}

@@ -1,0 +1,1 @@
+//! The best LQR gain for a family of sampled plants.

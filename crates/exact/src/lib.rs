@@ -1,0 +1,1 @@
+//! Outward-rounded intervals, and exact signs where they cannot decide.

@@ -1,0 +1,1 @@
+//! Robust gains and safe sets for every model in a set.

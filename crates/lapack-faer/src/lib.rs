@@ -1,0 +1,1 @@
+//! The LAPACK routines that Clarabel calls, in Rust.

@@ -1,0 +1,1 @@
+//! Linear plants: simulation, Lyapunov and Riccati equations.

@@ -1,0 +1,1 @@
+//! Online learning of disturbance-action policies behind a safety filter.

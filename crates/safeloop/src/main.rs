@@ -1,0 +1,24 @@
+//! The `safeloop` command: files in; text, JSON and reports out.
+
+mod commands;
+mod outcome;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// From a measured log to a proved-safe set, a filter and a learning controller.
+#[derive(Parser)]
+#[command(name = "safeloop", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: commands::Command,
+    /// Print one JSON object on stdout, and nothing else.
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+fn main() -> ExitCode {
+    let Arguments { command, json } = Arguments::parse();
+    outcome::finish(command.run(), json)
+}

@@ -1,0 +1,1 @@
+//! Matrix variables and linear matrix inequalities, solved by Clarabel.

@@ -1,0 +1,1 @@
+//! Set-membership identification: every model that explains a log.

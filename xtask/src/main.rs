@@ -1,0 +1,3 @@
+//! Benchmarks, figures and checks of the workspace.
+
+fn main() {}
