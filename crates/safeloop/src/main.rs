@@ -1,6 +1,7 @@
 //! The `safeloop` command: files in; text, JSON and reports out.
 
 mod commands;
+mod files;
 mod outcome;
 
 use std::process::ExitCode;
