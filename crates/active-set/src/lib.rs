@@ -1,3 +1,10 @@
 //! Small dense linear and quadratic programs, with warm starts and no heap.
 
 #![cfg_attr(not(feature = "std"), no_std)]
+
+pub mod kernel;
+mod lp;
+
+#[cfg(feature = "std")]
+pub use lp::LinearProgram;
+pub use lp::{LentProgram, Program, Status, program_storage};
