@@ -2,7 +2,11 @@
 
 mod commands;
 mod files;
+mod log;
 mod outcome;
+mod problem_file;
+mod study;
+mod words;
 
 use std::process::ExitCode;
 

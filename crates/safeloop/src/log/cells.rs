@@ -1,0 +1,101 @@
+//! What a cell says: a number, a time, or that a value is missing.
+
+use jiff::Timestamp;
+use jiff::civil::{DateTime, Time};
+
+/// A finite number, written with a decimal point.
+#[inline]
+fn with_point(cell: &[u8]) -> Option<f64> {
+    fast_float2::parse::<f64, _>(cell).ok().filter(|value| value.is_finite())
+}
+
+/// A finite number, written with a decimal comma.
+fn with_comma(cell: &[u8]) -> Option<f64> {
+    const LONGEST_NUMBER: usize = 64;
+    let comma = cell.iter().position(|&byte| byte == b',')?;
+    let mut copy = [0; LONGEST_NUMBER];
+    let copy = copy.get_mut(..cell.len())?;
+    copy.copy_from_slice(cell);
+    copy[comma] = b'.';
+    with_point(copy)
+}
+
+pub fn is_number(cell: &[u8]) -> bool {
+    with_point(cell).or_else(|| with_comma(cell)).is_some()
+}
+
+/// Whether a cell that is no number stands for a missing one, as `NaN`, `n/a` and nothing do.
+/// A cell with digits in it is a damaged number instead.
+pub fn is_missing(cell: &[u8]) -> bool {
+    cell.starts_with(b"#") || !String::from_utf8_lossy(cell).chars().any(char::is_numeric)
+}
+
+/// Whether the comma of a number could as well group thousands, as in `1,234`.
+fn could_group(cell: &[u8]) -> bool {
+    let digits = cell.strip_prefix(b"-").unwrap_or(cell);
+    matches!(digits, [b'1'..=b'9', .., b',', _, _, b'0'..=b'9'] if digits.len() <= 7)
+}
+
+/// A line, and a cell of it.
+type Seen = Option<(usize, String)>;
+
+/// Reads the numbers of one file, and notes how they mark their decimals.
+#[derive(Default)]
+pub struct Numbers {
+    point: Seen,
+    comma: Seen,
+    comma_is_decimal: bool,
+}
+
+impl Numbers {
+    /// `comma_is_decimal` says that no comma of the file groups thousands.
+    pub fn new(comma_is_decimal: bool) -> Self {
+        Self { comma_is_decimal, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn read(&mut self, cell: &[u8], line: usize) -> Option<f64> {
+        let seen = || Some((line, String::from_utf8_lossy(cell).into_owned()));
+        if let Some(value) = with_point(cell) {
+            if self.point.is_none() && cell.contains(&b'.') {
+                self.point = seen();
+            }
+            return Some(value);
+        }
+        let value = with_comma(cell)?;
+        if self.comma.is_none() {
+            self.comma = seen();
+        }
+        self.comma_is_decimal |= !could_group(cell);
+        Some(value)
+    }
+
+    /// A number as it stands, or a date or a time of day in seconds.
+    pub fn read_time(&mut self, cell: &[u8], line: usize) -> Option<f64> {
+        self.read(cell, line).or_else(|| clock(cell))
+    }
+
+    /// Fails unless the numbers read so far have only one meaning.
+    pub fn check(&self) -> Result<(), String> {
+        match (&self.point, &self.comma) {
+            (Some((line, point)), Some((other, comma))) => Err(format!(
+                "line {line} has `{point}` and line {other} has `{comma}`, so one of the two marks \
+                 may group thousands. Save the log with one decimal mark and no grouping"
+            )),
+            (None, Some((line, comma))) if !self.comma_is_decimal => Err(format!(
+                "line {line}: the comma in `{comma}` may mark decimals or group thousands. Say \
+                 `decimal_comma = true` in the problem file, or save the log with no grouping"
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The seconds that an ISO 8601 date and time, or a time of day, stands for.
+pub fn clock(cell: &[u8]) -> Option<f64> {
+    let text = str::from_utf8(cell).ok()?;
+    let since = (text.parse::<Timestamp>().map(Timestamp::as_duration))
+        .or_else(|_| text.parse::<DateTime>().map(|at| at.duration_since(DateTime::ZERO)))
+        .or_else(|_| text.parse::<Time>().map(|at| at.duration_since(Time::midnight())));
+    since.ok().map(|since| since.as_secs_f64())
+}

@@ -1,0 +1,177 @@
+//! Finding the table in a log: its separator, its header and its first row of numbers.
+
+use super::cells::is_number;
+use super::records::{Record, Records, SPACES};
+use super::{Column, Columns};
+use crate::files::excerpt;
+
+/// The table must start within this many lines.
+pub const MOST_LINES_ABOVE: usize = 1000;
+
+/// Where several separators fit equally well, the later one is meant: a comma may mark decimals.
+const SEPARATORS: [u8; 4] = [b',', b'|', b';', b'\t'];
+
+/// Where a log's table lies.
+pub struct Table {
+    pub separator: u8,
+    /// A log whose columns are all given by number needs none.
+    pub header: Option<Record>,
+    /// The first row with numbers.
+    pub first: Record,
+}
+
+impl Table {
+    /// The header's name for each column.
+    pub fn names(&self) -> Vec<String> {
+        self.header.as_ref().map_or_else(Vec::new, |header| names(header, self.separator))
+    }
+}
+
+/// The names in a header, without the mark that some writers put before it to make it a comment.
+fn names(header: &Record, separator: u8) -> Vec<String> {
+    let mut names: Vec<String> = (0..header.len()).map(|column| header.text(column)).collect();
+    if let Some(name) = names.first().and_then(|first| first.strip_prefix(['#', '%'])) {
+        match name.trim().to_owned() {
+            name if !name.is_empty() => names[0] = name,
+            _ if separator == SPACES => drop(names.remove(0)),
+            _ => {}
+        }
+    }
+    names
+}
+
+/// The places that a column may have: those of its exact name, or else of its name in any case.
+fn places(column: &Column, names: &[String]) -> Vec<usize> {
+    let name = match column {
+        Column::Number(place) => return vec![*place],
+        Column::Name(name) => name.trim(),
+    };
+    let all = |same: &dyn Fn(&str) -> bool| (0..names.len()).filter(|&i| same(&names[i])).collect();
+    let exact: Vec<usize> = all(&|other| other == name);
+    if exact.is_empty() { all(&|other| other.to_lowercase() == name.to_lowercase()) } else { exact }
+}
+
+/// The place of each column, in the order of [`Columns::all`].
+pub fn locate(table: &Table, columns: &Columns) -> Result<Vec<usize>, String> {
+    let (names, line) = (table.names(), table.header.as_ref().unwrap_or(&table.first).line);
+    let mut found: Vec<usize> = Vec::new();
+    for column in columns.all() {
+        let [place] = places(column, &names)[..] else {
+            let fault = format!("line {line}: more than one column is named {column}");
+            return Err(format!("{fault}; rename one, or give the column by its number, from 0"));
+        };
+        if found.contains(&place) {
+            return Err(format!("line {line}: column {column} is asked for twice"));
+        }
+        found.push(place);
+    }
+    Ok(found)
+}
+
+/// The rows at the top of a log.
+fn top(head: &[u8], separator: u8) -> impl Iterator<Item = Record> {
+    let mut records = Records::new(head, separator);
+    let rows = std::iter::from_fn(move || {
+        let mut record = Record::default();
+        records.read(&mut record).unwrap_or(false).then_some(record)
+    });
+    rows.take_while(|record| record.line <= MOST_LINES_ABOVE)
+}
+
+/// The table that starts first, under whichever separator, where `scan` finds it in the rows.
+fn earliest(
+    head: &[u8],
+    scan: impl Fn(&mut dyn Iterator<Item = Record>, u8) -> Option<Table>,
+) -> Option<Table> {
+    let mut best: Option<Table> = None;
+    for separator in SEPARATORS {
+        let latest = best.as_ref().map_or(usize::MAX, |table| table.first.line);
+        let mut rows = top(head, separator).take_while(|record| record.line <= latest);
+        best = scan(&mut rows, separator).or(best);
+    }
+    best.or_else(|| scan(&mut top(head, SPACES), SPACES))
+}
+
+/// The first row that `starts`, under the first of the rows of text that are as wide as it.
+fn unnamed(head: &[u8], starts: impl Fn(&Record) -> bool) -> Option<Table> {
+    earliest(head, |rows, separator| {
+        let mut above: Vec<Record> = Vec::new();
+        for first in rows {
+            if starts(&first) {
+                let filled = |row: &Record| row.cells().filter(|cell| !cell.is_empty()).count();
+                let fits = |row: &&Record| {
+                    names(row, separator).len() >= filled(&first) && !row.cells().any(is_number)
+                };
+                let header = above.iter().rev().take_while(fits).max_by_key(|row| filled(row));
+                return Some(Table { separator, header: header.cloned(), first });
+            }
+            above.push(first);
+        }
+        None
+    })
+}
+
+/// The table of a log of which no column is known: it starts at the first row with two numbers.
+pub fn guess(head: &[u8]) -> Option<Table> {
+    unnamed(head, |row| row.cells().filter(|cell| is_number(cell)).count() >= 2)
+}
+
+/// The table that holds these columns.
+pub fn find(head: &[u8], columns: &Columns) -> Result<Table, String> {
+    let numbered = |column: &Column| places(column, &[]).pop();
+    if let Some(all) = columns.all().map(numbered).collect::<Option<Vec<usize>>>() {
+        let signals = &all[..columns.signals()];
+        let table = unnamed(head, |row| signals.iter().all(|&place| is_number(row.cell(place))));
+        let fault = || format!("no row has numbers in the columns {signals:?}, counted from 0");
+        return table.ok_or_else(fault);
+    }
+    let table = earliest(head, |rows, separator| {
+        // A comment above the header may list the columns too, so the last such row counts.
+        let mut header: Option<(Record, Vec<usize>)> = None;
+        for row in rows {
+            let names = names(&row, separator);
+            let found = columns.all().map(|column| places(column, &names).first().copied());
+            if let Some(found) = found.collect() {
+                header = Some((row, found));
+            } else if let Some((header, _)) = header.take_if(|(_, places)| {
+                places[..columns.signals()].iter().any(|&place| is_number(row.cell(place)))
+            }) {
+                return Some(Table { separator, header: Some(header), first: row });
+            }
+        }
+        None
+    });
+    table.ok_or_else(|| why_not(head, columns))
+}
+
+/// Names the row that comes nearest to being the header, and what it lacks.
+fn why_not(head: &[u8], columns: &Columns) -> String {
+    let lacking = |names: &[String]| -> Vec<String> {
+        columns.all().filter(|c| places(c, names).is_empty()).map(Column::to_string).collect()
+    };
+    let rows = SEPARATORS.into_iter().chain([SPACES]).flat_map(|separator| {
+        top(head, separator).map(move |row| (row.line, names(&row, separator)))
+    });
+    let guessed = guess(head).and_then(|table| Some((table.header.as_ref()?.line, table.names())));
+    let nearest = guessed.into_iter().chain(rows).min_by_key(|(_, names)| lacking(names).len());
+    let Some((line, names)) = nearest else {
+        return "the log is empty".into();
+    };
+    let lacking = lacking(&names);
+    if lacking.is_empty() {
+        return format!("no row of numbers follows the header in line {line}");
+    }
+    format!(
+        "no row names all the columns. Line {line} lacks {}, and has {}. Give each column by its \
+         name, or by its number from 0",
+        lacking.join(", "),
+        listed(&names)
+    )
+}
+
+/// Some names, for a message.
+pub fn listed(names: &[String]) -> String {
+    const MOST_SHOWN: usize = 24;
+    let shown = names.iter().take(MOST_SHOWN).map(|name| format!("`{}`", excerpt(name)));
+    shown.chain((names.len() > MOST_SHOWN).then(|| "..".into())).collect::<Vec<_>>().join(", ")
+}

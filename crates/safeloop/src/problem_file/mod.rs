@@ -1,0 +1,244 @@
+//! The problem file: a plant's limits, what is known of it, and where its logs are.
+
+mod models;
+mod sets;
+mod tables;
+
+use std::path::{Path, PathBuf};
+
+use problem::{Bounds, Error, MOST_INPUTS, MOST_STATES, Problem, Set, Structure};
+use toml::de::{DeTable, DeValue};
+
+use crate::files::{beside, line_at, parse_toml, read_text};
+use crate::log::{Column, Columns, Source};
+use crate::outcome::Failure;
+use tables::{Data, Lines, Several, Tables};
+pub use tables::{DesignTable, Method};
+
+/// A problem file that makes sense, before its logs are read.
+pub struct ProblemFile {
+    pub path: PathBuf,
+    text: String,
+    /// A set that the file leaves out is a unit box here, and is listed in [`Self::unstated`].
+    pub problem: Problem,
+    /// Which of `disturbance`, `state` and `input` the file leaves out.
+    pub unstated: Vec<&'static str>,
+    pub design: DesignTable,
+    pub sources: Vec<Source>,
+    pub columns: Columns,
+    pub every: usize,
+}
+
+fn fault<T>(key: &'static str, fault: impl Into<String>) -> Result<T, Error> {
+    Err(Error { key, fault: fault.into() })
+}
+
+impl ProblemFile {
+    pub fn read(path: &Path) -> Result<Self, Failure> {
+        Self::parse(path, read_text(path)?)
+    }
+
+    /// The problem file that would lie at `path` with this text.
+    pub fn parse(path: &Path, text: String) -> Result<Self, Failure> {
+        let tables = parse_toml(&text).map_err(|fault| Failure::in_file(path, fault))?;
+        match Self::from_tables(path, tables) {
+            Ok(file) => Ok(Self { text, ..file }),
+            Err(error) => Err(placed(path, &text, &error)),
+        }
+    }
+
+    /// The failure for a fault in this file, with the line of its key.
+    pub fn failure(&self, error: &Error) -> Failure {
+        placed(&self.path, &self.text, error)
+    }
+
+    /// This file and its logs.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.sources.iter().map(|source| source.path.clone()).chain([self.path.clone()]).collect()
+    }
+
+    /// Fails unless the file states all three sets, as a design needs.
+    pub fn require_sets(&self) -> Result<(), Failure> {
+        let Some(&key) = self.unstated.first() else { return Ok(()) };
+        let help = match key {
+            "disturbance" if !self.sources.is_empty() => {
+                "`safeloop identify` suggests one from the log"
+            }
+            _ => "give its `lower` and `upper`",
+        };
+        Err(Failure::in_file(&self.path, format_args!("the table `[{key}]` is missing; {help}")))
+    }
+
+    fn from_tables(path: &Path, tables: Tables) -> Result<Self, Error> {
+        let (input, input_change) =
+            tables.input.map(|table| table.into_limits()).transpose()?.unzip();
+        let state = tables.state.map(|table| table.into_set("state")).transpose()?;
+        let disturbance =
+            tables.disturbance.map(|table| table.into_set("disturbance")).transpose()?;
+        let stated = [("disturbance", &disturbance), ("state", &state), ("input", &input)];
+        let unstated =
+            stated.iter().filter(|(_, set)| set.is_none()).map(|(key, _)| *key).collect();
+
+        let size = |set: &Option<Set>| set.as_ref().map(Set::dimension);
+        let (measured_columns, measured) = tables
+            .measured
+            .map(|table| (table.columns, Bounds { lower: table.lower, upper: table.upper }))
+            .unzip();
+        let measured_size = measured.as_ref().map_or(0, |bounds| bounds.lower.len());
+        let columns = Columns {
+            states: STATES.columns(tables.states, size(&state).or(size(&disturbance)))?,
+            inputs: INPUTS.columns(tables.inputs, size(&input))?,
+            measured: MEASURED.columns(measured_columns.flatten(), Some(measured_size))?,
+            time: tables.time,
+            decimal_comma: tables.decimal_comma,
+        };
+
+        let unit = |columns: &[Column]| Set::around_origin(&vec![1.0; columns.len()]);
+        let structure = &tables.structure;
+        let has_constant = tables.models.iter().any(|model| model.c.is_some());
+        let mut problem = Problem {
+            structure: Structure {
+                offset: structure.offset.unwrap_or(has_constant),
+                lags: structure.lags.unwrap_or(1),
+                delay: structure.delay.unwrap_or(0),
+            },
+            measurement: tables.measurement,
+            measured,
+            input_change: input_change.flatten(),
+            ..Problem::new(
+                disturbance.unwrap_or_else(|| unit(&columns.states)),
+                state.unwrap_or_else(|| unit(&columns.states)),
+                input.unwrap_or_else(|| unit(&columns.inputs)),
+            )
+        };
+        // The layout is only meaningful for a valid problem, and the models need it.
+        problem.validate()?;
+        let layout = problem.layout();
+        problem.priors = structure.priors(&layout)?;
+        let models = tables.models.iter().enumerate().map(|(k, table)| table.model(&layout, k));
+        problem.models = models.collect::<Result<_, _>>()?;
+
+        let file = Self {
+            path: path.to_owned(),
+            text: String::new(),
+            problem,
+            unstated,
+            design: tables.design,
+            sources: sources(path, tables.data, tables.lines)?,
+            columns,
+            every: structure.every.unwrap_or(1),
+        };
+        file.validate().map(|()| file)
+    }
+
+    fn validate(&self) -> Result<(), Error> {
+        let Self { problem, design, .. } = self;
+        problem.validate()?;
+        sets::check_extent(&problem.disturbance, "disturbance")?;
+        sets::check_extent(&problem.state, "state")?;
+        sets::check_extent(&problem.input, "input")?;
+        let (has_log, has_priors) = (!self.sources.is_empty(), problem.priors.is_some());
+        if problem.models.is_empty() && !has_log && !has_priors {
+            return fault("data", "is missing; name a log, or give `[[models]]` or prior bounds");
+        }
+        if !problem.models.is_empty() && (has_log || has_priors) {
+            return fault(
+                "models",
+                "leave no use for `data` or prior bounds; give one or the other",
+            );
+        }
+        if !(1..=problem::MOST_ROWS).contains(&self.every) {
+            return fault("every", format!("must be from 1 to {}", problem::MOST_ROWS));
+        }
+        if design.rate.is_some_and(|rate| !(rate > 0.0 && rate < 1.0)) {
+            return fault("rate", "must lie strictly between 0 and 1");
+        }
+        let (rows, columns) = (problem.layout().inputs, problem.layout().states());
+        if design.gain.as_ref().is_some_and(|k| k.shape() != (rows, columns) || !k.is_finite()) {
+            let needs =
+                format!("a row for each input and a column for each state, {rows} by {columns}");
+            return fault("gain", format!("needs finite entries: {needs}"));
+        }
+        Ok(())
+    }
+}
+
+/// A kind of signal: the key of its columns, the table of its limits, and its default names.
+struct Kind {
+    key: &'static str,
+    table: &'static str,
+    letter: char,
+    most: usize,
+}
+
+const STATES: Kind = Kind { key: "states", table: "state", letter: 'x', most: MOST_STATES };
+const INPUTS: Kind = Kind { key: "inputs", table: "input", letter: 'u', most: MOST_INPUTS };
+const MEASURED: Kind = Kind { key: "columns", table: "measured", letter: 'd', most: MOST_STATES };
+
+impl Kind {
+    fn columns(
+        &self,
+        given: Option<Several<Column>>,
+        size: Option<usize>,
+    ) -> Result<Vec<Column>, Error> {
+        let Self { key, table, letter, most } = *self;
+        match (given.map(Several::into_vec), size) {
+            (None, None) => fault(key, format!("is missing, and so is the table `[{table}]`")),
+            (None, Some(size)) => {
+                Ok((1..=size).map(|i| Column::Name(format!("{letter}{i}"))).collect())
+            }
+            (Some(columns), _) if !(1..=most).contains(&columns.len()) => {
+                fault(key, format!("must name from 1 to {most} columns"))
+            }
+            (Some(columns), Some(size)) if size != columns.len() => {
+                fault(table, format!("has {size} entries, and `{key}` names {}", columns.len()))
+            }
+            (Some(columns), _) => Ok(columns),
+        }
+    }
+}
+
+fn sources(
+    path: &Path,
+    data: Option<Several<Data>>,
+    lines: Option<Lines>,
+) -> Result<Vec<Source>, Error> {
+    let source = |data| {
+        let (file, lines) = match data {
+            Data::Whole(file) => (file, lines.clone()),
+            Data::Part { file, lines } => (file, Some(lines)),
+        };
+        let ranges = match lines {
+            None => Vec::new(),
+            Some(Lines::One(range)) => vec![range],
+            Some(Lines::List(ranges)) => ranges,
+        };
+        let rising =
+            ranges.iter().flat_map(|&(first, last)| [first, last]).is_sorted_by(|a, b| a < b);
+        if !rising {
+            return fault("lines", "each range is [first, last], and starts after the one before");
+        }
+        let lines = ranges.into_iter().map(|(first, last)| first..=last).collect();
+        Ok(Source { path: beside(path, &file), lines })
+    };
+    data.map_or_else(Vec::new, Several::into_vec).into_iter().map(source).collect()
+}
+
+fn placed(path: &Path, text: &str, error: &Error) -> Failure {
+    match line_of(text, error.key) {
+        Some(line) => Failure::in_file(path, format_args!("line {line}: {error}")),
+        None => Failure::in_file(path, error),
+    }
+}
+
+/// The line of a key that stands at the top of the file or in one of its tables.
+fn line_of(text: &str, key: &str) -> Option<usize> {
+    let key = key.split('.').next()?;
+    let top = DeTable::parse(text).ok()?.into_inner();
+    let inner = top.values().filter_map(|value| match value.get_ref() {
+        DeValue::Table(table) => Some(table),
+        _ => None,
+    });
+    let mut keys = [&top].into_iter().chain(inner).flat_map(DeTable::keys);
+    keys.find(|name| name.get_ref() == key).map(|name| line_at(text, name.span().start))
+}

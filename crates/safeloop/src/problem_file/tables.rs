@@ -1,0 +1,135 @@
+//! The keys of a problem file.
+
+use std::path::PathBuf;
+
+use dense::Matrix;
+use serde::Deserialize;
+
+use crate::log::Column;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tables {
+    pub data: Option<Several<Data>>,
+    pub states: Option<Several<Column>>,
+    pub inputs: Option<Several<Column>>,
+    pub time: Option<Column>,
+    pub lines: Option<Lines>,
+    #[serde(default)]
+    pub decimal_comma: bool,
+    pub disturbance: Option<SetTable>,
+    pub state: Option<SetTable>,
+    pub input: Option<InputTable>,
+    pub measurement: Option<problem::Bounds>,
+    pub measured: Option<MeasuredTable>,
+    #[serde(default)]
+    pub structure: StructureTable,
+    #[serde(default)]
+    pub design: DesignTable,
+    #[serde(default)]
+    pub models: Vec<ModelTable>,
+}
+
+/// A list, which may be written without its brackets if it has one entry.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a name or a list of names")]
+pub enum Several<T> {
+    List(Vec<T>),
+    One(T),
+}
+
+impl<T> Several<T> {
+    pub fn into_vec(self) -> Vec<T> {
+        match self {
+            Self::List(list) => list,
+            Self::One(one) => vec![one],
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, deny_unknown_fields)]
+pub enum Data {
+    Whole(PathBuf),
+    Part { file: PathBuf, lines: Lines },
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(untagged, expecting = "expected [first, last], or a list of such ranges")]
+pub enum Lines {
+    One((usize, usize)),
+    List(Vec<(usize, usize)>),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SetTable {
+    pub lower: Option<Vec<f64>>,
+    pub upper: Option<Vec<f64>>,
+    pub g: Option<Matrix>,
+    pub h: Option<Vec<f64>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct InputTable {
+    pub lower: Option<Vec<f64>>,
+    pub upper: Option<Vec<f64>>,
+    pub g: Option<Matrix>,
+    pub h: Option<Vec<f64>>,
+    pub change_lower: Option<Vec<f64>>,
+    pub change_upper: Option<Vec<f64>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MeasuredTable {
+    pub columns: Option<Several<Column>>,
+    pub lower: Vec<f64>,
+    pub upper: Vec<f64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StructureTable {
+    pub offset: Option<bool>,
+    pub every: Option<usize>,
+    pub lags: Option<usize>,
+    pub delay: Option<usize>,
+    pub a_lower: Option<Matrix>,
+    pub a_upper: Option<Matrix>,
+    pub b_lower: Option<Matrix>,
+    pub b_upper: Option<Matrix>,
+    pub e_lower: Option<Matrix>,
+    pub e_upper: Option<Matrix>,
+    pub c_lower: Option<Vec<f64>>,
+    pub c_upper: Option<Vec<f64>>,
+}
+
+/// What the user asks of the design.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DesignTable {
+    pub rate: Option<f64>,
+    #[serde(default)]
+    pub method: Method,
+    pub gain: Option<Matrix>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    #[default]
+    Auto,
+    Explicit,
+    Lifted,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ModelTable {
+    pub a: Matrix,
+    pub b: Matrix,
+    pub e: Option<Matrix>,
+    pub c: Option<Vec<f64>>,
+}

@@ -1,0 +1,95 @@
+//! A problem file together with its logs.
+
+use std::path::Path;
+
+use problem::{Layout, Problem, Samples};
+
+use crate::files::excerpt;
+use crate::log::{Column, Log, Place};
+use crate::outcome::Failure;
+use crate::problem_file::ProblemFile;
+use crate::words::counted;
+
+/// Everything that is known of a plant.
+pub struct Study {
+    pub file: ProblemFile,
+    pub log: Log,
+}
+
+impl Study {
+    pub fn read(path: &Path) -> Result<Self, Failure> {
+        Self::of(ProblemFile::read(path)?)
+    }
+
+    /// Reads the logs that the file names.
+    pub fn of(file: ProblemFile) -> Result<Self, Failure> {
+        Ok(Self { log: Log::read(&file.sources, &file.columns)?, file })
+    }
+
+    pub fn problem(&self) -> &Problem {
+        &self.file.problem
+    }
+
+    pub fn layout(&self) -> Layout {
+        self.problem().layout()
+    }
+
+    /// The steps of the logs. A log that has none is bad input.
+    pub fn samples(&self) -> Result<Samples, Failure> {
+        let (layout, every) = (self.layout(), self.file.every);
+        let samples =
+            self.log.samples(&layout, every).map_err(|error| self.file.failure(&error))?;
+        match self.log.files().first() {
+            Some(log) if samples.is_empty() => {
+                let needed = (layout.lags + layout.delay) * every + 1;
+                let fault = format!("no run has the {needed} unbroken rows that one step takes");
+                Err(Failure::in_file(log, fault))
+            }
+            _ => Ok(samples),
+        }
+    }
+
+    /// The lines that record these samples.
+    pub fn places(&self, samples: &[usize]) -> Vec<Place> {
+        self.log.places(&self.layout(), self.file.every, samples)
+    }
+
+    /// The names of the outputs, the inputs and the measured disturbances, in that order.
+    pub fn names(&self) -> Vec<String> {
+        let Layout { outputs, inputs, measured, .. } = self.layout();
+        let name = |(k, column): (usize, &Column)| match (self.log.names.get(k), column) {
+            (Some(name), _) | (None, Column::Name(name)) => name.clone(),
+            (None, Column::Number(place)) => place.to_string(),
+        };
+        self.file.columns.all().take(outputs + inputs + measured).enumerate().map(name).collect()
+    }
+
+    /// A name for each entry of the regressor, such as `volts[-1]` for the step before.
+    pub fn regressor_names(&self) -> Vec<String> {
+        let (layout, names) = (self.layout(), self.names());
+        let (outputs, rest) = names.split_at(layout.outputs);
+        let (inputs, measured) = rest.split_at(layout.inputs);
+        let groups = (0..layout.lags)
+            .map(|age| (outputs, age))
+            .chain((1..layout.lags).chain([0]).map(|age| (inputs, age + layout.delay)))
+            .chain([(measured, 0)]);
+        let aged = groups.flat_map(|(names, age)| {
+            let suffix = if age == 0 { String::new() } else { format!("[-{age}]") };
+            names.iter().map(move |name| excerpt(name) + &suffix)
+        });
+        aged.chain(layout.offset.then(|| "offset".into())).collect()
+    }
+
+    /// Where the knowledge of the plant comes from, as a phrase.
+    pub fn source(&self, steps: usize) -> String {
+        let (files, runs) = (self.log.files(), self.log.runs.len());
+        let logs = match files {
+            [] if self.problem().models.is_empty() => return "the prior bounds".into(),
+            [] => return counted(self.problem().models.len(), "given model"),
+            [one] => one.display().to_string(),
+            _ => counted(files.len(), "log"),
+        };
+        let split = if runs > files.len() { format!(", in {runs} runs") } else { String::new() };
+        format!("{} of {logs}{split}", counted(steps, "step"))
+    }
+}

@@ -1,0 +1,47 @@
+//! Numbers, lists and tables as people read them.
+
+/// A number to four significant digits, without trailing zeros.
+pub fn number(value: f64) -> String {
+    let rounded: f64 = format!("{value:.3e}").parse().unwrap_or(value);
+    exact(rounded + 0.0)
+}
+
+/// A number with all its digits, and an exponent only where it is very large or small.
+pub fn exact(value: f64) -> String {
+    match value == 0.0 || (1e-4..1e7).contains(&value.abs()) {
+        true => value.to_string(),
+        false => format!("{value:e}"),
+    }
+}
+
+/// A list of numbers, in the form that TOML and JSON share.
+pub fn list(values: &[f64], form: fn(f64) -> String) -> String {
+    format!("[{}]", values.iter().copied().map(form).collect::<Vec<_>>().join(", "))
+}
+
+/// A share as a percentage.
+pub fn percent(share: f64) -> String {
+    match share * 100.0 {
+        small if small > 0.0 && small < 0.1 => "under 0.1%".into(),
+        fine if fine < 10.0 || (99.0..100.0).contains(&fine) => format!("{fine:.1}%"),
+        coarse => format!("{coarse:.0}%"),
+    }
+}
+
+/// `1 step`, `2 steps`.
+pub fn counted(count: usize, thing: &str) -> String {
+    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Rows of cells in columns that line up, indented by two spaces.
+pub fn table(rows: &[Vec<String>]) -> String {
+    let width = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max()
+    };
+    let widths: Vec<usize> = (0..).map_while(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&widths).map(|(cell, width)| format!("  {cell:width$}"));
+        format!("{}\n", cells.collect::<String>().trim_end())
+    };
+    rows.iter().map(line).collect()
+}
