@@ -5,6 +5,7 @@ mod files;
 mod log;
 mod outcome;
 mod problem_file;
+mod stream;
 mod study;
 mod words;
 

@@ -56,7 +56,8 @@ pub fn finish(outcome: Outcome, json: bool) -> ExitCode {
     }
 }
 
-fn complain(message: &str) {
+/// Writes a line to stderr.
+pub fn complain(message: &str) {
     // With stderr closed there is nowhere left to say anything.
     let _ = writeln!(io::stderr(), "{message}");
 }

@@ -1,0 +1,152 @@
+//! JSON lines on stdin and stdout: one reply for each request, flushed at once.
+//!
+//! The loop keeps the plant's history and watches its steps. A command adds a [`Responder`].
+
+mod request;
+
+use std::io::{self, BufRead, Read, Write};
+use std::time::Instant;
+
+use closed_loop::{History, Transition};
+use safety_filter::Status;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+use crate::outcome::{Failure, Outcome, complain};
+use crate::words::{counted, number};
+use request::Request;
+
+/// The longest request. The rest of a longer line is passed over, and not stored.
+const MOST_BYTES: u64 = 1 << 20;
+
+/// What is known when an input has to be chosen.
+pub struct Turn<'a> {
+    /// The whole state.
+    pub state: &'a [f64],
+    /// False while the state's past is still guessed. The reply then says `outside`.
+    pub complete: bool,
+    /// The step that led here, with the input that was really applied. `None` at the start, and
+    /// wherever a step may have been missed.
+    pub transition: Option<Transition<'a>>,
+    /// Whether this step or an earlier one is explained by no model of the design.
+    pub refuted: bool,
+}
+
+/// What a command does with each request.
+pub trait Responder {
+    /// The keys beyond `state`, `outputs`, `measured` and `applied`. Deny unknown fields.
+    type Request: DeserializeOwned;
+
+    /// Writes the input to apply. This is what `--timing` measures. An error makes the line bad.
+    fn step(
+        &mut self,
+        turn: &Turn,
+        request: &Self::Request,
+        input: &mut [f64],
+    ) -> Result<Status, String>;
+
+    /// Adds further keys to the reply to the last step.
+    fn annotate(&mut self, _reply: &mut Map<String, Value>) {}
+}
+
+#[derive(Serialize)]
+struct Reply {
+    input: Vec<f64>,
+    status: &'static str,
+    #[serde(flatten)]
+    more: Map<String, Value>,
+}
+
+/// The flags that every stream has.
+#[derive(clap::Args)]
+pub struct Flags {
+    /// Add each step's computing time to its reply, and print the mean and the worst at the end.
+    #[arg(long)]
+    timing: bool,
+}
+
+struct Session<'a, R> {
+    responder: &'a mut R,
+    history: History,
+    timing: bool,
+    /// The number of steps, their total time, and the longest.
+    times: (usize, f64, f64),
+}
+
+impl<R: Responder> Session<'_, R> {
+    fn answer(&mut self, line: &[u8]) -> Result<Reply, String> {
+        let request = Request::<R::Request>::parse(line)?;
+        let reading = request.reading()?;
+        let mut input = vec![0.0; self.history.layout().inputs];
+        self.history.observe(reading).map_err(|error| error.to_string())?;
+        let (history, complete) = (&self.history, self.history.is_complete());
+        let turn = Turn {
+            state: history.state(),
+            complete,
+            transition: history.transition(),
+            refuted: false,
+        };
+
+        let start = Instant::now();
+        let status = self.responder.step(&turn, &request.own, &mut input)?;
+        let seconds = start.elapsed().as_secs_f64();
+
+        self.history.apply(&input);
+        let mut more = Map::new();
+        self.responder.annotate(&mut more);
+        if !complete {
+            more.insert("warming_up".into(), true.into());
+        }
+        if self.timing {
+            more.insert("seconds".into(), seconds.into());
+            self.times = (self.times.0 + 1, self.times.1 + seconds, self.times.2.max(seconds));
+        }
+        Ok(Reply { input, status: if complete { status } else { Status::Outside }.name(), more })
+    }
+
+    fn run(&mut self, mut requests: impl BufRead, mut replies: impl Write) -> io::Result<()> {
+        let (mut line, mut text) = (Vec::new(), Vec::new());
+        loop {
+            line.clear();
+            if requests.by_ref().take(MOST_BYTES).read_until(b'\n', &mut line)? == 0 {
+                return Ok(());
+            }
+            let reply = if line.len() as u64 == MOST_BYTES && !line.ends_with(b"\n") {
+                requests.skip_until(b'\n')?;
+                Err(format!("the line is longer than {MOST_BYTES} bytes"))
+            } else if line.trim_ascii().is_empty() {
+                continue;
+            } else {
+                self.answer(line.trim_ascii_end())
+            };
+            text.clear();
+            match reply {
+                Ok(reply) => serde_json::to_writer(&mut text, &reply)?,
+                Err(error) => {
+                    self.history.break_run();
+                    serde_json::to_writer(&mut text, &json!({ "error": error }))?;
+                }
+            }
+            text.push(b'\n');
+            replies.write_all(&text)?;
+            replies.flush()?;
+        }
+    }
+}
+
+/// Answers requests until stdin ends or stdout is closed.
+pub fn serve(history: History, responder: &mut impl Responder, flags: &Flags) -> Outcome {
+    let mut session = Session { responder, history, timing: flags.timing, times: (0, 0.0, 0.0) };
+    let ended = session.run(io::stdin().lock(), io::stdout().lock());
+    if let (steps @ 1.., total, worst) = session.times {
+        let (mean, worst) = (number(1e6 * total / steps as f64), number(1e6 * worst));
+        complain(&format!("{}: mean {mean} µs, worst {worst} µs", counted(steps, "step")));
+    }
+    match ended {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::BadInput(format!("the stream failed: {error}")))
+        }
+        _ => Ok(None),
+    }
+}

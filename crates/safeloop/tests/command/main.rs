@@ -1,0 +1,5 @@
+//! Tests through the `safeloop` command, one module for each part of it.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod support;
