@@ -236,6 +236,13 @@ where
         status
     }
 
+    /// Starts the next solve from the [`Self::multipliers`] of an earlier one, in place of the last.
+    /// That saves pivots when a direction comes up again. It clears the last solve's multipliers.
+    pub fn resume(&mut self, multipliers: impl IntoIterator<Item = (usize, f64)>) {
+        self.memory.multipliers = 0;
+        self.simplex().resume(&mut multipliers.into_iter());
+    }
+
     fn blame_crossed_row(&mut self) -> Status {
         let crossed =
             |&row: &usize| self.bounds(row).is_some_and(|(low, high)| is_crossed(low, high));

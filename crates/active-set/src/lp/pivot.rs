@@ -3,7 +3,7 @@
 use super::basis::NO_ROW;
 use super::panel::larger;
 use super::simplex::{Simplex, Stop};
-use super::tolerance::{OPTIMAL, PARALLEL, PERTURBATION, SMALL_PIVOT};
+use super::tolerance::{FEASIBLE, OPTIMAL, PARALLEL, PERTURBATION, SMALL_PIVOT};
 use crate::kernel::{axpy, axpy_inline, largest};
 
 /// A number in `[1, 2)` that looks unrelated to those of other seeds.
@@ -188,11 +188,30 @@ impl Simplex<'_> {
         let row = self.working.entries(place);
         self.answer.ray.iter_mut().zip(row).for_each(|(place, entry)| *place = -side * entry);
         self.basis.express(self.answer.ray, self.duals);
-        let amplification: f64 = self.duals[..n].iter().map(|dual| dual.abs()).sum();
-        if excess > 8.0 * f64::EPSILON * (1.0 + amplification) * largest(self.point) {
+        let size = largest(self.point);
+        let (mut weight, mut value) = (1.0, side * self.working.bound(place, side));
+        for (slot, &dual) in self.duals[..n].iter().enumerate() {
+            if self.wrongness(slot, dual) < 0.0 {
+                weight += dual.abs();
+                value += dual * self.working.bound(self.basis.places[slot], dual);
+            }
+        }
+        let rounding = 8.0 * f64::EPSILON * size;
+        if -value > rounding * weight {
             return Stop::Conflict(place, side);
         }
-        self.looseness *= 4.0;
+        // Nearly dependent rows have magnified their rounding, so a little room in each mends it.
+        let room = larger(rounding, 2.0 * excess / weight);
+        self.working.widen(place, side * room);
+        for slot in 0..n {
+            if self.wrongness(slot, self.duals[slot]) < 0.0 {
+                self.basis.sides[slot] = self.duals[slot].signum();
+                self.working.widen(self.basis.places[slot], self.basis.sides[slot] * room);
+            }
+        }
+        self.memory.new_bounds = true;
+        self.looseness = larger(self.looseness, room / (FEASIBLE * size).max(f64::MIN_POSITIVE));
+        self.count_step();
         Stop::Paused
     }
 }

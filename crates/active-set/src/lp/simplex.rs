@@ -114,6 +114,30 @@ impl<'a> Simplex<'a> {
         status
     }
 
+    /// Makes these rows the basis, each at the side that its number's sign names.
+    pub fn resume(&mut self, rows: &mut dyn Iterator<Item = (usize, f64)>) {
+        self.take_in_changes();
+        let n = self.point.len();
+        (0..n).for_each(|slot| self.basis.free(slot));
+        if self.working.count + n > Working::capacity(n) {
+            self.make_room(n);
+        }
+        let count = self.all.count;
+        for (slot, (row, side)) in rows.filter(|(row, _)| *row < count).take(n).enumerate() {
+            let known = self.working.rows[..self.working.count].iter().position(|r| *r == row);
+            let place = known.unwrap_or(self.working.count);
+            if known.is_none() {
+                self.working.admit(&mut self.all, row);
+            }
+            let side = if side > 0.0 { 1.0 } else { -1.0 };
+            if self.working.bound(place, side).is_finite() {
+                (self.basis.places[slot], self.basis.sides[slot]) = (place, side);
+            }
+        }
+        self.refactor();
+        self.memory.working = self.working.count;
+    }
+
     fn take_in_changes(&mut self) {
         if core::mem::take(&mut self.memory.new_rows) {
             if self.all.is_badly_scaled(self.memory.distances) {
@@ -336,6 +360,6 @@ impl<'a> Simplex<'a> {
 }
 
 fn held_at(basis: &Basis, working: &Working, slot: usize) -> Option<f64> {
-    let bounds = if basis.sides[slot] > 0.0 { &working.upper } else { &working.lower };
-    bounds.get(basis.places[slot]).copied()
+    let place = basis.places[slot];
+    (place != NO_ROW).then(|| working.bound(place, basis.sides[slot]))
 }

@@ -96,6 +96,16 @@ impl<'a> Working<'a> {
         (self.lower[last], self.upper[last]) = (f64::NEG_INFINITY, f64::INFINITY);
     }
 
+    /// A row's upper bound if `side` is positive, and else its lower.
+    pub fn bound(&self, place: usize, side: f64) -> f64 {
+        if side > 0.0 { self.upper[place] } else { self.lower[place] }
+    }
+
+    /// Moves the upper bound up, or the lower one down, until the bounds are next read.
+    pub fn widen(&mut self, place: usize, by: f64) {
+        (if by > 0.0 { &mut self.upper } else { &mut self.lower })[place] += by;
+    }
+
     pub fn slack(&self, place: usize) -> f64 {
         (self.upper[place] - self.values[place]).min(self.values[place] - self.lower[place])
     }
