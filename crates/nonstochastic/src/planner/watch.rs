@@ -1,0 +1,105 @@
+//! Notices a loop that is getting nowhere against the filter, and tries gentler ones.
+//!
+//! A regulator that is optimal for the nominal model can be unstable on the true plant, or fall into
+//! a cycle of saturation. The filter keeps either within the limits, so both look alike: many
+//! corrections, and a cost that does not fall. So does a target out of reach, for which nothing
+//! gentler helps. Only trying tells them apart.
+
+/// A loop is stalled if the filter corrects this share of a window's steps,
+const CORRECTED: f64 = 0.1;
+/// and the window costs more than this share of the one before.
+const PROGRESS: f64 = 0.8;
+/// A gentler loop replaces one that costs more by this factor; less may be chance.
+const BETTER: f64 = 1.25;
+/// After a trial that found nothing better, the wait for the next grows by this factor.
+const BACK_OFF: usize = 4;
+
+#[derive(Clone, Copy, Debug)]
+enum Phase {
+    /// Stalls are ignored for this many more windows.
+    Running { rest: usize },
+    /// Gentler levels take turns; `best` is the cheapest so far, with its cost.
+    Trying { first: usize, best: (usize, f64) },
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Watch {
+    /// The boldest level that may be used.
+    level: usize,
+    levels: usize,
+    window: usize,
+    phase: Phase,
+    patience: usize,
+    steps: usize,
+    corrections: usize,
+    cost: f64,
+    /// The cost of the last window, if it had the same level and the same target.
+    earlier: Option<f64>,
+}
+
+impl Watch {
+    pub fn new(levels: usize, window: usize) -> Self {
+        let phase = Phase::Running { rest: 0 };
+        Self {
+            level: 0,
+            levels,
+            window,
+            phase,
+            patience: BACK_OFF,
+            steps: 0,
+            corrections: 0,
+            cost: 0.0,
+            earlier: None,
+        }
+    }
+
+    pub fn level(&self) -> usize {
+        self.level
+    }
+
+    /// The target has moved: costs no longer compare, and a bolder level deserves another chance.
+    pub fn start_over(&mut self) {
+        let level = match self.phase {
+            Phase::Running { .. } => self.level.saturating_sub(1),
+            Phase::Trying { best, .. } => best.0,
+        };
+        *self = Self { level, ..Self::new(self.levels, self.window) };
+    }
+
+    pub fn record(&mut self, cost: f64, corrected: bool) {
+        self.cost += cost;
+        self.corrections += usize::from(corrected);
+        self.steps += 1;
+        if self.steps == self.window {
+            let (cost, level) = (self.cost, self.level);
+            if let Some(earlier) = self.earlier {
+                let pressed = self.corrections as f64 >= CORRECTED * self.window as f64;
+                self.judge(cost, pressed && cost > PROGRESS * earlier, pressed);
+            }
+            self.earlier = (level == self.level).then_some(cost);
+            (self.steps, self.corrections, self.cost) = (0, 0, 0.0);
+        }
+    }
+
+    fn judge(&mut self, cost: f64, stalled: bool, pressed: bool) {
+        let gentlest = self.level + 1 == self.levels;
+        match self.phase {
+            Phase::Running { rest: 0 } if stalled && !gentlest => {
+                self.phase = Phase::Trying { first: self.level, best: (self.level, cost) };
+                self.level += 1;
+            }
+            Phase::Running { rest } => self.phase = Phase::Running { rest: rest.saturating_sub(1) },
+            Phase::Trying { first, best } => {
+                let better = BETTER * cost < best.1;
+                let best = if better { (self.level, cost) } else { best };
+                if gentlest || (better && !pressed) {
+                    let rest = if best.0 == first { self.patience } else { 0 };
+                    self.patience = self.patience.max(rest.saturating_mul(BACK_OFF));
+                    (self.level, self.phase) = (best.0, Phase::Running { rest });
+                } else {
+                    (self.level, self.phase) = (self.level + 1, Phase::Trying { first, best });
+                }
+            }
+        }
+    }
+}
