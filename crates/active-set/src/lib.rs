@@ -4,7 +4,11 @@
 
 pub mod kernel;
 mod lp;
+mod qp;
 
 #[cfg(feature = "std")]
 pub use lp::LinearProgram;
 pub use lp::{LentProgram, Program, Status, program_storage};
+pub use qp::{Nearest, Progress};
+#[cfg(feature = "std")]
+pub use qp::{QpError, QuadraticProgram};
