@@ -42,6 +42,29 @@ pub enum Error {
         /// Which slice.
         name: &'static str,
     },
+    /// The tables have no rows, a scale that is not positive, or bounds in the wrong order.
+    Tables,
+}
+
+impl Error {
+    #[inline]
+    pub(crate) fn check_length(
+        name: &'static str,
+        found: usize,
+        expected: usize,
+    ) -> Result<(), Self> {
+        if found == expected { Ok(()) } else { Err(Self::Length { name, expected, found }) }
+    }
+
+    #[inline]
+    pub(crate) fn check(name: &'static str, values: &[f64], expected: usize) -> Result<(), Self> {
+        Self::check_length(name, values.len(), expected)?;
+        if values.iter().all(|value| value.is_finite()) {
+            Ok(())
+        } else {
+            Err(Self::NotFinite { name })
+        }
+    }
 }
 
 impl fmt::Display for Error {
@@ -51,6 +74,7 @@ impl fmt::Display for Error {
                 write!(f, "`{name}` has {found} entries, and needs {expected}")
             }
             Self::NotFinite { name } => write!(f, "`{name}` holds a number that is not finite"),
+            Self::Tables => write!(f, "the tables do not describe a filter"),
         }
     }
 }
