@@ -1,0 +1,57 @@
+//! The design file.
+
+use dense::Threads;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use sha2::{Digest, Sha256};
+
+use crate::{Design, Draft, Error};
+
+/// The version of the design file's layout.
+pub const FORMAT: u64 = 1;
+
+#[derive(Deserialize)]
+struct Envelope<'a> {
+    format: u64,
+    checksum: Option<String>,
+    #[serde(borrow)]
+    design: Option<&'a RawValue>,
+}
+
+/// White space is left out, so that a change of line ends is no damage.
+fn checksum(text: &str) -> String {
+    let mut hash = Sha256::new();
+    text.split_ascii_whitespace().for_each(|piece| hash.update(piece));
+    format!("{:x}", hash.finalize())
+}
+
+fn unreadable(error: serde_json::Error) -> Error {
+    Error::Unreadable(error.to_string())
+}
+
+impl Design {
+    /// The text of the design file. The same design always gives the same bytes.
+    pub fn to_json(&self) -> String {
+        // Serializing fails only for maps with keys that are not text, and a draft has no map.
+        let design = serde_json::to_string(self.draft()).unwrap_or_default();
+        let checksum = checksum(&design);
+        format!("{{\"format\":{FORMAT},\n\"checksum\":\"{checksum}\",\n\"design\":{design}}}\n")
+    }
+
+    /// Reads a design file, and proves it again.
+    ///
+    /// # Errors
+    /// If the text is no design file, has a newer format, fails the proof, or has been edited.
+    pub fn from_json(text: &str) -> Result<Self, Error> {
+        let envelope: Envelope<'_> = serde_json::from_str(text).map_err(unreadable)?;
+        match envelope {
+            Envelope { format: FORMAT, checksum: Some(stored), design: Some(design) } => {
+                let draft: Draft = serde_json::from_str(design.get()).map_err(unreadable)?;
+                let proved = Self::prove(draft, Threads::All)?;
+                if stored == checksum(design.get()) { Ok(proved) } else { Err(Error::Edited) }
+            }
+            Envelope { format, .. } if format > FORMAT => Err(Error::Newer(format)),
+            _ => Err(Error::Unreadable("it lacks a format, a checksum or a design".into())),
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Points whose convex hull holds a polytope: a list of vertices from which none is missing.
+//!
+//! A cone is `d` rows of `g x <= h` and a point that is on or beyond each of them. For a direction
+//! `c = Σ λ_i g_i` with `λ >= 0`, every `x` of the polytope has `c · x <= Σ λ_i h_i <= c · point`. So
+//! the hull of the points holds the polytope as soon as the cones cover all directions. They do if
+//! none is flat and each wall, `d - 1` of its rows, has as many cones on one side as on the other:
+//! then the number of cones over a direction is the same on both sides of every wall.
+
+use std::cmp::Ordering;
+use std::collections::HashMap;
+
+use dense::Matrix;
+
+use crate::{Claim, Error};
+
+/// The shares of its distance from the middle by which a vertex is pushed out, tried in turn.
+const PUSHES: [f64; 4] = [1e-13, 1e-11, 1e-9, 1e-8];
+
+/// A suggested vertex, and `d` rows that meet in it.
+#[derive(Clone, Debug)]
+pub struct Cone {
+    pub vertex: Vec<f64>,
+    pub rows: Vec<usize>,
+}
+
+/// Points whose convex hull holds `{x : g x <= h}`, one in each row.
+pub fn vertices(g: &Matrix, h: &[f64], name: &str) -> Result<Matrix, Error> {
+    let cones = suggest(g, h)
+        .ok_or_else(|| Claim::Vertices.fails(format!("{name} is flat, empty or too complex")))?;
+    check(g, h, cones).map_err(|fault| Claim::Vertices.fails(format!("in {name}, {fault}")))
+}
+
+fn suggest(_g: &Matrix, _h: &[f64]) -> Option<Vec<Cone>> {
+    None
+}
+
+fn check(g: &Matrix, h: &[f64], mut cones: Vec<Cone>) -> Result<Matrix, &'static str> {
+    let size = g.columns();
+    cones.iter_mut().for_each(|cone| cone.rows.sort_unstable());
+    let sound = |cone: &Cone| {
+        cone.vertex.len() == size
+            && cone.rows.len() == size
+            && cone.rows.iter().all(|&i| i < h.len())
+    };
+    if size == 0 || cones.is_empty() || !cones.iter().all(sound) {
+        return Err("the list of vertices is malformed");
+    }
+
+    let (mut walls, mut sides, mut normals) = (Vec::new(), Vec::new(), Vec::new());
+    for cone in &cones {
+        normals.clear();
+        cone.rows.iter().for_each(|&i| normals.extend_from_slice(g.row(i)));
+        let sign = exact::determinant_sign(&normals, size).filter(|sign| *sign != Ordering::Equal);
+        let sign = sign.ok_or("a vertex's rows do not meet in a point")? as i64;
+        for left_out in 0..size {
+            walls.extend(
+                cone.rows
+                    .iter()
+                    .enumerate()
+                    .filter(|(k, _)| *k != left_out)
+                    .map(|(_, i)| *i as u32),
+            );
+            sides.push(if left_out % 2 == 0 { sign } else { -sign });
+        }
+    }
+    let mut balance: HashMap<&[u32], i64> = HashMap::with_capacity(sides.len() / 2);
+    for (k, side) in sides.iter().enumerate() {
+        *balance.entry(&walls[k * (size - 1)..][..size - 1]).or_default() += side;
+    }
+    if h.len() > u32::MAX as usize || balance.values().any(|sum| *sum != 0) {
+        return Err("an edge leads to no vertex");
+    }
+
+    cones.sort_by(|a, b| {
+        a.vertex
+            .iter()
+            .map(|entry| entry.to_bits())
+            .cmp(b.vertex.iter().map(|entry| entry.to_bits()))
+    });
+    let middle: Vec<f64> = (0..size)
+        .map(|j| cones.iter().map(|cone| cone.vertex[j]).sum::<f64>() / cones.len() as f64)
+        .collect();
+    let mut points = Matrix::zeros(0, size);
+    for same in cones.chunk_by(|a, b| a.vertex == b.vertex) {
+        let pushed = |push: f64| -> Vec<f64> {
+            same[0].vertex.iter().zip(&middle).map(|(v, middle)| v + push * (v - middle)).collect()
+        };
+        let beyond = |point: &Vec<f64>| {
+            same.iter()
+                .flat_map(|cone| &cone.rows)
+                .all(|&i| exact::dot(g.row(i), point).lower() >= h[i])
+        };
+        points.push_row(
+            &PUSHES
+                .into_iter()
+                .map(pushed)
+                .find(beyond)
+                .ok_or("a vertex is not where its rows meet")?,
+        );
+    }
+    Ok(points)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A pyramid over a square, whose apex is degenerate.
+    fn pyramid() -> (Matrix, Vec<f64>) {
+        let g = [
+            [1.0, 0.0, 1.0],
+            [-1.0, 0.0, 1.0],
+            [0.0, 1.0, 1.0],
+            [0.0, -1.0, 1.0],
+            [0.0, 0.0, -1.0],
+        ];
+        (Matrix::from(g), vec![1.0, 1.0, 1.0, 1.0, 0.0])
+    }
+
+    #[test]
+    fn a_pyramid_has_five_vertices() {
+        let (g, h) = pyramid();
+        assert_eq!(vertices(&g, &h, "it").unwrap().rows(), 5);
+    }
+
+    #[test]
+    fn a_list_that_lacks_any_one_cone_is_refused() {
+        let (g, h) = pyramid();
+        let cones = suggest(&g, &h).unwrap();
+        for k in 0..cones.len() {
+            let mut fewer = cones.clone();
+            fewer.remove(k);
+            assert!(check(&g, &h, fewer).is_err());
+        }
+    }
+
+    #[test]
+    fn a_cone_listed_twice_does_not_close_itself() {
+        let (g, h) = pyramid();
+        let cone = suggest(&g, &h).unwrap().remove(0);
+        assert!(check(&g, &h, vec![cone.clone(), cone]).is_err());
+    }
+
+    #[test]
+    fn a_vertex_moved_inward_is_refused() {
+        let (g, h) = pyramid();
+        let cones = suggest(&g, &h).unwrap();
+        for k in 0..cones.len() {
+            let mut moved = cones.clone();
+            let inside = [0.0, 0.0, 0.3];
+            moved[k]
+                .vertex
+                .iter_mut()
+                .zip(inside)
+                .for_each(|(v, inside)| *v += 1e-6 * (inside - *v));
+            assert!(check(&g, &h, moved).is_err());
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! The model set as a product of convex hulls.
+
+use std::ops::Range;
+
+use dense::Matrix;
+use exact::Interval;
+
+use super::cover;
+use super::enclosure::{Enclosure, ball, dot, points};
+use super::models::{Basis, Models};
+use crate::{Claim, Error};
+
+/// The most vertex models, one vertex from each factor, that the proof of a rate tries.
+pub const MOST_VERTEX_MODELS: usize = 4_000_000;
+
+/// Some rows of the model, from `first` on. In every model they lie in the convex hull of matrices,
+/// one in each enclosure of `vertices`.
+pub struct Factor {
+    pub first: usize,
+    pub vertices: Vec<Enclosure>,
+}
+
+/// The one factor of a problem that lists its models.
+pub fn listed(models: &Models) -> Option<Vec<Factor>> {
+    let vertices: Vec<Enclosure> =
+        models.basis.problem.models.iter().map(Enclosure::from).collect();
+    (!vertices.is_empty()).then(|| vec![Factor { first: 0, vertices }])
+}
+
+/// One factor for all rows if they are `coupled`, and else one for each.
+pub fn of(models: &Models, coupled: bool) -> Result<Vec<Factor>, Error> {
+    let (basis, outputs) = (&*models.basis, models.basis.layout.outputs);
+    match listed(models) {
+        Some(factors) => Ok(factors),
+        None if coupled => Ok(vec![factor(basis, 0..outputs)?]),
+        None => (0..outputs).map(|i| factor(basis, i..i + 1)).collect(),
+    }
+}
+
+/// Inequalities `normal · e <= bound` on all that is added to `Θ φ` in these outputs.
+fn faces(basis: &Basis, outputs: &Range<usize>) -> Vec<(Vec<f64>, f64)> {
+    let (problem, mut faces) = (&basis.problem, Vec::new());
+    if outputs.len() > 1 {
+        let widened = |(g, h): (&[f64], f64)| (g.to_vec(), (dot(&basis.sensor, g) + h).upper());
+        faces.extend(problem.disturbance.rows().map(widened));
+    }
+    if outputs.len() == 1 || problem.measurement.is_some() {
+        for i in outputs.clone() {
+            let axis =
+                |sign: f64| outputs.clone().map(|k| if k == i { sign } else { 0.0 }).collect();
+            faces.extend([
+                (axis(1.0), basis.noise(i).upper()),
+                (axis(-1.0), -basis.noise(i).lower()),
+            ]);
+        }
+    }
+    faces
+}
+
+/// The vertices of the polytope in `δ = Θ - reference` that the samples and the priors make.
+/// An entry that the priors fix is no variable of it.
+fn factor(basis: &Basis, outputs: Range<usize>) -> Result<Factor, Error> {
+    let entries =
+        || outputs.clone().flat_map(|i| (0..basis.layout.regressors()).map(move |j| (i, j)));
+    let is_free = |&(i, j): &(usize, usize)| basis.prior(i, j).lower() < basis.prior(i, j).upper();
+    let free: Vec<(usize, usize)> = entries().filter(is_free).collect();
+    let (mut g, mut h) = (Matrix::zeros(0, free.len()), Vec::new());
+
+    // `normal · (residual - δ φ) <= bound`. What the row's floats leave out goes to the right side.
+    let faces = faces(basis, &outputs);
+    for (t, regressor) in basis.samples.regressors.iter_rows().enumerate() {
+        let residuals: Vec<Interval> = outputs.clone().map(|i| basis.residual(t, i)).collect();
+        for (normal, bound) in &faces {
+            let (mut row, mut bound) =
+                (Vec::with_capacity(free.len()), -dot(&residuals, normal) + *bound);
+            for (i, j) in entries() {
+                let (weight, side) = (-normal[i - outputs.start], basis.rows[i].sides[j]);
+                let product = Interval::from(weight) * regressor[j];
+                if is_free(&(i, j)) {
+                    row.push(weight * regressor[j]);
+                    bound = bound + ball((product - weight * regressor[j]).magnitude()) * side;
+                } else {
+                    bound = bound - product * side;
+                }
+            }
+            g.push_row(&row);
+            h.push(bound.upper());
+        }
+    }
+    for (axis, &(i, j)) in Matrix::identity(free.len()).iter_rows().zip(&free) {
+        let range = basis.prior(i, j) - basis.reference[(i, j)];
+        for (sign, bound) in [(1.0, range.upper()), (-1.0, -range.lower())] {
+            if bound.is_finite() {
+                g.push_row(&axis.iter().map(|entry| sign * entry).collect::<Vec<_>>());
+                h.push(bound);
+            }
+        }
+    }
+    Claim::Vertices
+        .needs(h.iter().all(|bound| bound.is_finite()), || "a sample is too large".into())?;
+
+    let corners = if free.is_empty() {
+        Matrix::zeros(1, 0)
+    } else {
+        cover::vertices(&g, &h, "the model set")?
+    };
+    let vertex = |corner: &[f64]| {
+        let mut rows = basis.entries.rows[outputs.clone()].to_vec();
+        for (&(i, j), change) in free.iter().zip(points(corner)) {
+            rows[i - outputs.start][j] = change + basis.reference[(i, j)];
+        }
+        Enclosure { rows }
+    };
+    Ok(Factor { first: outputs.start, vertices: corners.iter_rows().map(vertex).collect() })
+}

@@ -1,0 +1,126 @@
+//! What the filter admits is within the limits, and its rounding is within its margins.
+
+use dense::Matrix;
+use exact::Interval;
+use problem::{Bounds, Problem, Set};
+use safety_filter::Tables;
+use safety_filter::admission::{FAR, MARGIN, NEAR, SLOP};
+
+use super::enclosure::{self, ball, dot, points, rounding, sides};
+use super::region::Region;
+use super::shape::is_clamp;
+use crate::{Claim, Draft, Error, SafeSet};
+
+/// The filter tests a row on numbers that it has rounded; the true row is then within `MARGIN`.
+///
+/// It also makes the next plan, and turns an input into the user's units and back. All of that
+/// moves a row by under `SLOP / 2`, and a point of the polytope never trips the tests on size.
+pub fn check_rounding(set: &SafeSet, admitted: &Region) -> Result<(), Error> {
+    let (states, pair, size) = (set.gain.columns(), set.centre.len(), set.rows.columns());
+    let reach: Vec<f64> = (0..size).map(|j| if j < pair { NEAR } else { FAR }).collect();
+    let inside = admitted.sides.iter().zip(&reach).all(|(side, reach)| side.magnitude() <= *reach);
+    Claim::Rounding.needs(inside, || "the polytope is too large for its scale".into())?;
+
+    // What each entry adds to the error of a row, for each unit of its weight in that row.
+    let mut errors: Vec<f64> =
+        reach.iter().map(|reach| rounding(size + 4, ball(*reach)).upper()).collect();
+    for (j, gain) in (states..pair).zip(set.gain.iter_rows()) {
+        let feedback = rounding(states + 2, dot(&vec![ball(NEAR); states], gain) + FAR);
+        let units = rounding(1, ball(set.centre[j].abs()) / set.scale[j] + NEAR);
+        errors[j] = (feedback + units + errors[j]).upper();
+    }
+    let mut sizes = vec![0.0; size];
+    set.rows.iter_rows().enumerate().try_for_each(|(i, row)| {
+        sizes.iter_mut().zip(row).for_each(|(size, entry)| *size = entry.abs());
+        let error = exact::dot(&sizes, &errors).upper();
+        Claim::Rounding
+            .needs(error <= SLOP / 2.0, || format!("row {i} may be computed wrong by {error:e}"))
+    })
+}
+
+/// An upper bound on `Σ weight · value` over a region of scaled values that starts at place `first`.
+fn highest(
+    region: &mut Region,
+    set: &SafeSet,
+    first: usize,
+    terms: impl Iterator<Item = (usize, f64)>,
+) -> Interval {
+    let mut direction = vec![Interval::from(0.0); region.sides.len()];
+    let mut constant = Interval::from(0.0);
+    for (place, weight) in terms.filter(|(_, weight)| *weight != 0.0) {
+        direction[place - first] = Interval::from(weight) * set.scale[place];
+        constant = constant + Interval::from(weight) * set.centre[place];
+    }
+    constant + region.highest_of(&direction)
+}
+
+pub fn check_limits(
+    draft: &Draft,
+    tables: &Tables<'_>,
+    admitted: &mut Region,
+) -> Result<(), Error> {
+    let (problem, set, layout) = (&draft.problem, &draft.safe_set, draft.problem.layout());
+
+    // The filter sees `y + v`, and the limits are on `y`.
+    let errors =
+        problem.measurement.as_ref().map_or(vec![Interval::from(0.0); layout.outputs], sides);
+    for (i, (g, h)) in problem.state.rows().enumerate() {
+        let value = highest(admitted, set, 0, g.iter().copied().enumerate()) - dot(&errors, g);
+        Claim::Limits.needs(value.upper() <= h, || {
+            format!("row {i} of the state limits can reach {}", value.upper())
+        })?;
+    }
+    for (g, h) in
+        problem.input_change.iter().map(Set::from).collect::<Vec<_>>().iter().flat_map(Set::rows)
+    {
+        let now = layout.input_at(0).zip(g.iter().copied());
+        let value = highest(
+            admitted,
+            set,
+            0,
+            now.chain(layout.input_at(1).zip(g.iter().map(|entry| -entry))),
+        );
+        Claim::Limits
+            .needs(value.upper() <= h, || format!("an input can change by {}", value.upper()))?;
+    }
+
+    // Outside the safe set only the input's own rows are kept, so they alone must give its limits.
+    let states = layout.states();
+    let own = (set.state_rows..set.state_rows + set.input_rows)
+        .filter(|&i| set.rows.row(i)[..states].iter().all(|entry| *entry == 0.0));
+    let own: Vec<usize> = own.collect();
+    let rows = Matrix::from_fn(own.len(), layout.inputs, |k, j| set.rows[(own[k], states + j)]);
+    let pick = |bounds: &[f64]| own.iter().map(|&i| bounds[i]).collect();
+    let mut inputs = Region::new(rows, pick(&admitted.lower), pick(&admitted.upper))
+        .ok_or_else(|| Claim::Limits.fails("the input's own rows do not bound it"))?;
+    let central = points(&set.centre[states..]);
+    for (i, (g, h)) in problem.input.rows().enumerate() {
+        let value = highest(&mut inputs, set, states, layout.input_at(0).zip(g.iter().copied()));
+        // A clamp is exact. Its row need only be so near that clamping does not spoil an answer.
+        let slack = if is_clamp(g) {
+            dot(&points(g), &set.scale[states..]).magnitude() * (MARGIN + SLOP / 16.0)
+        } else {
+            0.0
+        };
+        let holds = value.upper() <= h + slack && dot(&central, g).upper() < h;
+        Claim::Limits
+            .needs(holds, || format!("row {i} of the input limits can reach {}", value.upper()))?;
+    }
+    let clamped = tables.input_lower.iter().zip(tables.input_upper).all(|(low, high)| low < high);
+    Claim::Limits.needs(clamped, || "an input has no room".into())
+}
+
+/// The bounding box of the limits, over the whole state and then the input.
+pub fn bounding_box(problem: &Problem) -> Result<Bounds, Error> {
+    let layout = problem.layout();
+    let sides_of = |set: &Set| match set.is_box() {
+        true => Ok(sides(&set.axis_bounds())),
+        false => Region::of(set)
+            .map(|region| region.sides)
+            .ok_or_else(|| Claim::Limits.fails("they are not bounded")),
+    };
+    let (outputs, inputs) = (sides_of(&problem.state)?, sides_of(&problem.input)?);
+    let measured = problem.measured.iter().flat_map(sides).collect();
+    let all = [outputs.repeat(layout.lags), inputs.repeat(layout.past_inputs()), measured, inputs];
+    Ok(enclosure::bounds(&all.concat()))
+}

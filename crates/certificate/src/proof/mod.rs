@@ -1,0 +1,67 @@
+//! The verifier. `docs/proof.md` gives the argument, in the order of [`verify`].
+
+mod cover;
+mod decay;
+mod enclosure;
+mod explicit;
+mod factors;
+mod lifted;
+mod limits;
+mod lumping;
+mod models;
+mod norm;
+mod region;
+mod scaling;
+mod shape;
+
+use problem::Bounds;
+use safety_filter::OwnedTables;
+use safety_filter::admission::MARGIN;
+
+pub use decay::Spread;
+pub use factors::MOST_VERTEX_MODELS;
+pub use lumping::{CornerBlock, LARGEST_BLOCK};
+pub use models::Models;
+
+use crate::{Claim, Draft, Error, Evidence};
+use region::Region;
+
+/// What the proof works out on its way.
+#[derive(Debug)]
+pub struct Findings {
+    pub tables: OwnedTables,
+    pub limits: Bounds,
+    pub prediction_error: Bounds,
+}
+
+/// Proves every claim of a draft whose model set is bounded by `models`.
+pub fn verify(draft: &Draft, mut models: Models) -> Result<Findings, Error> {
+    Claim::Shape.needs(models.belong_to(draft), || "the model set is another design's".into())?;
+    let tables = shape::check(draft)?;
+
+    // Whatever the filter admits lies in the polytope widened by one margin.
+    let set = &draft.safe_set;
+    let (lower, upper) = region::widened(&set.lower, &set.upper, MARGIN);
+    let mut admitted = Region::new(set.rows.clone(), lower, upper)
+        .ok_or_else(|| Claim::Limits.fails("the safe set is empty or unbounded"))?;
+    limits::check_rounding(set, &admitted)?;
+    limits::check_limits(draft, &tables.view(), &mut admitted)?;
+
+    let factors = match &draft.evidence {
+        Evidence::Explicit { coupled } => {
+            let factors = factors::of(&models, *coupled)?;
+            explicit::check(draft, &models, &factors, &admitted)?;
+            Some(factors)
+        }
+        Evidence::Lifted(lumping) => {
+            lumping::check(draft, lumping, &mut models, &admitted)?;
+            lifted::check(draft, lumping, &models, &admitted)?;
+            None
+        }
+    };
+    if let Some(claimed) = &draft.decay {
+        decay::check(claimed, &draft.gain, &models, factors.as_deref())?;
+    }
+    let limits = limits::bounding_box(&draft.problem)?;
+    Ok(Findings { tables, prediction_error: models.prediction_error(&limits), limits })
+}

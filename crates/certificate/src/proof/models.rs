@@ -1,0 +1,223 @@
+//! The first stage of the proof: bounds on every model that explains the stored samples.
+
+use std::sync::Arc;
+
+use dense::{Matrix, Threads};
+use exact::Interval;
+use problem::{Bounds, Layout, Priors, Problem, Samples};
+
+use super::enclosure::{self, Enclosure, ball, dot, hull, sides};
+use super::lumping::Corners;
+use super::region::Region;
+use crate::{Claim, Draft, Error};
+
+/// Work under this many multiplications is not worth a second thread.
+pub const WORTH_A_THREAD: usize = 100_000;
+
+/// Proved bounds on every model that explains some samples. Cheap to clone.
+///
+/// A search may use these to shape its draft, and hand them to
+/// [`Design::prove_with`](crate::Design::prove_with) so that they are not worked out twice.
+#[derive(Clone, Debug)]
+pub struct Models {
+    pub(super) basis: Arc<Basis>,
+    pub(super) corners: Option<Arc<Corners>>,
+    pub(super) threads: Threads,
+}
+
+#[derive(Debug)]
+pub(super) struct Basis {
+    pub problem: Problem,
+    pub layout: Layout,
+    pub samples: Samples,
+    pub echo: Vec<f64>,
+    /// The model from which the others are measured. It need not explain anything.
+    pub reference: Matrix,
+    /// The disturbance set `W`.
+    pub disturbance: Region,
+    /// What the sensor adds to the disturbance of each measured output: `v+ - A v`.
+    pub sensor: Vec<Interval>,
+    /// For each output, the values of `Θ_i - reference_i`. Empty where the models are listed.
+    pub rows: Vec<Region>,
+    /// Holds every model.
+    pub entries: Enclosure,
+}
+
+impl Models {
+    /// Bounds the models that explain `samples`, with `noise_echo` as in a [`Draft`].
+    ///
+    /// # Errors
+    /// If the parts do not fit, the samples leave the model unbounded, or the echo is too small.
+    pub fn prove(
+        problem: &Problem,
+        samples: &Samples,
+        noise_echo: &[f64],
+        reference: &Matrix,
+        threads: Threads,
+    ) -> Result<Self, Error> {
+        let malformed = |error: problem::Error| Claim::Shape.fails(error.to_string());
+        problem.validate().map_err(malformed)?;
+        let layout = problem.layout();
+        samples.validate(&layout).map_err(malformed)?;
+        let fits =
+            reference.shape() == (layout.outputs, layout.regressors()) && reference.is_finite();
+        let echoes = noise_echo.len() == layout.outputs
+            && noise_echo.iter().all(|echo| (0.0..f64::MAX).contains(echo));
+        Claim::Shape.needs(fits && echoes, || {
+            "the model or the noise echo does not fit the problem".into()
+        })?;
+
+        let disturbance = Region::of(&problem.disturbance)
+            .ok_or_else(|| Claim::ModelSet.fails("the disturbance set is empty or unbounded"))?;
+        let errors =
+            problem.measurement.as_ref().map_or(vec![Interval::from(0.0); layout.outputs], sides);
+        let mut basis = Basis {
+            problem: problem.clone(),
+            layout,
+            samples: samples.clone(),
+            echo: noise_echo.to_vec(),
+            reference: reference.clone(),
+            disturbance,
+            sensor: errors
+                .iter()
+                .zip(noise_echo)
+                .map(|(error, echo)| *error + ball(*echo))
+                .collect(),
+            rows: Vec::new(),
+            entries: Enclosure::from(problem.models.first().unwrap_or(reference)),
+        };
+        if problem.models.is_empty() {
+            let work = layout.outputs * layout.regressors().pow(2) * samples.len();
+            let rows =
+                threads.when(work > WORTH_A_THREAD).map(layout.outputs, |i| basis.row_region(i));
+            basis.rows = rows.into_iter().collect::<Result<_, _>>()?;
+            for (entries, region) in basis.entries.rows.iter_mut().zip(&basis.rows) {
+                entries
+                    .iter_mut()
+                    .zip(&region.sides)
+                    .for_each(|(entry, side)| *entry = *entry + *side);
+            }
+        }
+        for model in &problem.models {
+            let pairs = basis.entries.rows.iter_mut().flatten().zip(model.as_slice());
+            pairs.for_each(|(entry, value)| *entry = hull(*entry, Interval::from(*value)));
+        }
+        if problem.measurement.is_some() {
+            (0..layout.outputs).try_for_each(|i| basis.check_echo(i, &errors))?;
+        }
+        Ok(Self { basis: Arc::new(basis), corners: None, threads })
+    }
+
+    /// A lower and an upper bound on each entry of the model.
+    pub fn entries(&self) -> (Matrix, Matrix) {
+        let (rows, columns) = self.basis.reference.shape();
+        let ends = |end: fn(Interval) -> f64| {
+            Matrix::from_fn(rows, columns, |i, j| end(self.basis.entries.rows[i][j]))
+        };
+        (ends(Interval::lower), ends(Interval::upper))
+    }
+
+    pub(super) fn belong_to(&self, draft: &Draft) -> bool {
+        let Basis { problem, samples, echo, reference, .. } = &*self.basis;
+        (problem, samples, echo, reference)
+            == (&draft.problem, &draft.samples, &draft.noise_echo, &draft.model)
+    }
+
+    /// A function that bounds `(Θ_i - reference_i) · direction` from above, for output `i`.
+    pub(super) fn highest(&self, i: usize) -> impl FnMut(&[f64]) -> f64 {
+        let Basis { rows, problem, reference, .. } = &*self.basis;
+        let mut region = rows.get(i).cloned();
+        move |direction| match &mut region {
+            Some(region) => region.highest(direction),
+            None => {
+                let values = problem.models.iter().map(|model| exact::dot(model.row(i), direction));
+                (values.reduce(hull).unwrap_or(Interval::WHOLE)
+                    - exact::dot(reference.row(i), direction))
+                .upper()
+            }
+        }
+    }
+
+    /// Holds `y+ - reference φ` for each output, wherever the state and the input are in `limits`.
+    pub(super) fn prediction_error(&self, limits: &Bounds) -> Bounds {
+        let basis = &self.basis;
+        let pair: Vec<Interval> = sides(limits).into_iter().chain([Interval::from(1.0)]).collect();
+        let regressor: Vec<Interval> =
+            basis.layout.regressor_places().iter().map(|&place| pair[place]).collect();
+        let errors = basis.entries.rows.iter().enumerate().map(|(i, entries)| {
+            let gaps: Vec<Interval> = entries
+                .iter()
+                .zip(basis.reference.row(i))
+                .map(|(entry, own)| *entry - *own)
+                .collect();
+            dot(&gaps, &regressor) + basis.noise(i)
+        });
+        enclosure::bounds(&errors.collect::<Vec<_>>())
+    }
+}
+
+impl Basis {
+    /// Holds all that is added to `Θ_i φ` in the measured output `i`.
+    pub fn noise(&self, i: usize) -> Interval {
+        self.disturbance.sides[i] + self.sensor[i]
+    }
+
+    /// Holds `y_i - reference_i φ` for sample `t`.
+    pub fn residual(&self, t: usize, i: usize) -> Interval {
+        -exact::dot(self.reference.row(i), self.samples.regressors.row(t))
+            + self.samples.results[(t, i)]
+    }
+
+    /// The prior bounds on an entry.
+    pub fn prior(&self, i: usize, j: usize) -> Interval {
+        let between =
+            |Priors { lower, upper }: &Priors| Interval::new(lower[(i, j)], upper[(i, j)]);
+        self.problem.priors.as_ref().map_or(Interval::WHOLE, between)
+    }
+
+    /// A model explains a sample only if `(Θ_i - reference_i) φ` is the residual less the noise.
+    fn row_region(&self, i: usize) -> Result<Region, Error> {
+        let size = self.layout.regressors();
+        let mut rows = Matrix::zeros(0, size).above(&self.samples.regressors);
+        let mut ranges: Vec<Interval> =
+            (0..rows.rows()).map(|t| self.residual(t, i) - self.noise(i)).collect();
+        for (j, axis) in Matrix::identity(size).iter_rows().enumerate() {
+            if self.prior(i, j) != Interval::WHOLE {
+                rows.push_row(axis);
+                ranges.push(self.prior(i, j) - self.reference[(i, j)]);
+            }
+        }
+        let Bounds { lower, upper } = enclosure::bounds(&ranges);
+        Region::with_soft_rows(rows, lower, upper, self.samples.len()).ok_or_else(|| {
+            Claim::ModelSet.fails(format!("no model explains output {i}, or its row has no bound"))
+        })
+    }
+
+    /// The true model's echo `t = Σ |Θ_ij| |v_j|` is at most the stored one, `s`.
+    ///
+    /// Were it `s + Δ` with `Δ > 0`, the model would lie in its region with the samples' rows widened
+    /// by `Δ`. Then `t <= s + slope Δ`, which a slope under 1 makes absurd.
+    fn check_echo(&self, i: usize, errors: &[Interval]) -> Result<(), Error> {
+        let sizes: Vec<f64> = errors
+            .iter()
+            .map(|error| error.magnitude())
+            .cycle()
+            .take(self.layout.lags * errors.len())
+            .collect();
+        let weighed = |entry: &dyn Fn(usize) -> Interval| {
+            let terms = sizes.iter().enumerate().filter(|(_, size)| **size != 0.0);
+            terms.map(|(j, size)| ball(entry(j).magnitude()) * *size).sum::<Interval>().upper()
+        };
+        let within = weighed(&|j| self.entries.rows[i][j]) <= self.echo[i];
+        let holds = match self.rows.get(i) {
+            Some(region) => {
+                weighed(&|j| self.prior(i, j)) <= self.echo[i]
+                    || (within && weighed(&|j| region.growth[j].into()) < 1.0)
+            }
+            None => within,
+        };
+        Claim::Noise.needs(holds, || {
+            format!("the sensor's error may move output {i} by more than {}", self.echo[i])
+        })
+    }
+}

@@ -1,0 +1,91 @@
+//! The parts of a draft fit together, and give the filter its tables.
+
+use problem::{Bounds, Set};
+use safety_filter::{OwnedTables, Tables};
+
+use crate::{Claim, Draft, Error, Evidence, SafeSet};
+
+/// The most entries that the input and the plan may have together.
+const MOST_CHOICES: usize = 1024;
+
+/// The input limits that the filter keeps by comparison: the rows whose only entry is 1 or -1.
+pub fn is_clamp(row: &[f64]) -> bool {
+    Set::axis(row).is_some_and(|(_, entry)| entry.abs() == 1.0)
+}
+
+fn clamps(input: &Set) -> Bounds {
+    let rows: Vec<usize> = (0..input.h.len()).filter(|&i| is_clamp(input.g.row(i))).collect();
+    let exact =
+        Set { g: input.g.select_rows(&rows), h: rows.iter().map(|&i| input.h[i]).collect() };
+    let Bounds { lower, upper } = exact.axis_bounds();
+    let finite =
+        |bounds: Vec<f64>| bounds.iter().map(|bound| bound.clamp(f64::MIN, f64::MAX)).collect();
+    Bounds { lower: finite(lower), upper: finite(upper) }
+}
+
+pub fn check(draft: &Draft) -> Result<OwnedTables, Error> {
+    let (layout, set) = (draft.problem.layout(), &draft.safe_set);
+    let (states, inputs) = (layout.states(), layout.inputs);
+    let SafeSet { centre, scale, gain, holds, state_rows, input_rows, rows, lower, upper } = set;
+    let fit = |name: &str, holds: bool| {
+        Claim::Shape.needs(holds, || format!("`{name}` does not fit the rest"))
+    };
+    fit(
+        "gain",
+        draft.gain.shape() == (inputs, states)
+            && draft.gain.is_finite()
+            && gain.shape() == (inputs, states),
+    )?;
+    let point = &draft.operating_point;
+    fit(
+        "operating_point",
+        point.len() == states + inputs && point.iter().all(|entry| entry.is_finite()),
+    )?;
+    fit(
+        "decay",
+        draft
+            .decay
+            .iter()
+            .all(|decay| decay.root.shape() == (states, states) && decay.kappa.is_finite()),
+    )?;
+    let choices = inputs * (1 + holds.len());
+    fit("holds", choices <= MOST_CHOICES && holds.iter().all(|hold| (0.0..=1.0).contains(hold)))?;
+    fit("rows", rows.shape() == (upper.len(), states + choices))?;
+
+    let (clamps, columns) = (clamps(&draft.problem.input), rows.transpose());
+    let tables = OwnedTables::new(Tables {
+        states,
+        inputs,
+        centre,
+        scale,
+        input_lower: &clamps.lower,
+        input_upper: &clamps.upper,
+        gain: gain.as_slice(),
+        holds,
+        state_rows: *state_rows,
+        input_rows: *input_rows,
+        columns: columns.as_slice(),
+        lower,
+        upper,
+    })
+    .map_err(|error| Claim::Shape.fails(error.to_string()))?;
+
+    let ends_by = |row: &[f64], end: usize| row[end..].iter().all(|entry| *entry == 0.0);
+    fit("state_rows", rows.iter_rows().take(*state_rows).all(|row| ends_by(row, states)))?;
+    fit(
+        "input_rows",
+        rows.iter_rows().take(state_rows + input_rows).all(|row| ends_by(row, states + inputs)),
+    )?;
+    match &draft.evidence {
+        Evidence::Explicit { .. } => fit("holds", holds.is_empty())?,
+        Evidence::Lifted(lumping) => {
+            fit("holds", !holds.is_empty())?;
+            let Bounds { lower, upper } = &lumping.error;
+            let finite = lower.iter().chain(upper).all(|bound| bound.is_finite());
+            fit("error", finite && lower.len() == layout.outputs && upper.len() == layout.outputs)?;
+            let named = lumping.successors.iter().flatten().all(|row| *row < rows.rows());
+            fit("successors", named && lumping.successors.len() == rows.rows())?;
+        }
+    }
+    Ok(tables)
+}
