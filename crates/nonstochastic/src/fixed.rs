@@ -1,9 +1,9 @@
 //! Constraints on a policy that are safe whatever the state and the disturbances.
 
-use dense::{Matrix, dot};
+use dense::Matrix;
 
 use crate::model::Model;
-use crate::{Error, Plant, check, require};
+use crate::{Error, Plant, check};
 
 /// A series is summed until its terms are this share of its first.
 const VANISHED: f64 = 1e-14;
@@ -40,16 +40,11 @@ impl FixedConstraints {
         let (n, sizes) = (model.states, &model.sizes);
         check("lower", lower, n)?;
         check("upper", upper, n)?;
-        check("h", h, g.rows())?;
-        require(g.columns() == model.width() && g.is_finite() && !h.is_empty(), "g", || {
-            format!("needs rows of {} finite entries", model.width())
-        })?;
         let pushes = |w: &[f64]| (0..n).map(|i| w[i] / sizes[i] + model.drift[i]).collect();
         let (least, most): (Vec<f64>, Vec<f64>) = (pushes(lower), pushes(upper));
         let (mut share, mut worst) = (f64::INFINITY, 0.0_f64);
-        for (row, bound) in g.iter_rows().zip(h) {
-            let room = (1.0 - MARGIN) * (bound - dot(row, &model.centre));
-            let row: Vec<f64> = row.iter().zip(sizes).map(|(g, size)| g * size).collect();
+        for (row, room) in model.scaled_limits(g, h)? {
+            let room = (1.0 - MARGIN) * room;
             let (taken, per_share) = reach(&model, &row, &least, &most)?;
             worst = worst.max(if room > 0.0 { taken / room } else { f64::INFINITY });
             share = share.min((room - taken) / per_share);

@@ -14,7 +14,7 @@
 //! let mut controller = Controller::new(&plant, Unguarded, &Options::default())?;
 //! let cost = Tracking { target: vec![2.0], ..Tracking::new(1, 1) };
 //! let mut x = 0.0;
-//! for _ in 0..300 {
+//! for _ in 0..1000 {
 //!     let u = controller.step(&[x], &cost)?.input[0];
 //!     x = 0.85 * x + 1.1 * u + 0.3; // The true plant differs, and is disturbed.
 //! }
@@ -29,19 +29,23 @@
 //! | `Mpc` | the same, with `M` moved to the rollout's minimum |
 //! | `Lqr` | a fixed linear-quadratic regulator, to compare with |
 //!
+//! [`Hindsight`] finds the best fixed `M` for a finished run, against which regret is measured.
 
 mod controller;
 mod cost;
 mod fixed;
+mod hindsight;
 mod learner;
 mod model;
 mod options;
 mod planner;
 mod predictor;
+mod rollout;
 
 pub use controller::{Controller, Decision, Tuning, Unguarded};
 pub use cost::{Cost, Penalty, Tracking};
 pub use fixed::FixedConstraints;
+pub use hindsight::{FixedPolicy, Hindsight};
 pub use model::Plant;
 pub use options::{Costs, MOST_HORIZON, MOST_ITERATIONS, MOST_MEMORY, Options, Policy, Rollout};
 

@@ -116,6 +116,16 @@ impl Model {
         }
     }
 
+    /// Each row of the limits `g pair <= h` in these units, with the room that the origin has.
+    pub fn scaled_limits(&self, g: &Matrix, h: &[f64]) -> Result<Vec<(Vec<f64>, f64)>, Error> {
+        check("h", h, g.rows())?;
+        require(g.columns() == self.width() && g.is_finite() && !h.is_empty(), "g", || {
+            format!("needs rows of {} finite entries", self.width())
+        })?;
+        let scaled = |row: &[f64]| row.iter().zip(&self.sizes).map(|(g, size)| g * size).collect();
+        Ok(g.iter_rows().zip(h).map(|(row, h)| (scaled(row), h - dot(row, &self.centre))).collect())
+    }
+
     /// `[I; K]`, which takes a state to its pair under the gain.
     pub fn pair_of_state(&self) -> Matrix {
         Matrix::identity(self.states).above(&self.gain)

@@ -85,7 +85,9 @@ impl Options {
     }
 
     pub(crate) fn chosen_costs(&self) -> Costs {
-        self.costs.unwrap_or(if self.is_plain() { Costs::Terminal } else { Costs::Running })
+        // From zero, the early stages never near the target, and counting them leaves a steady error.
+        let terminal = self.is_plain() || self.rollout == Some(Rollout::Zero);
+        self.costs.unwrap_or(if terminal { Costs::Terminal } else { Costs::Running })
     }
 
     pub(crate) fn chosen_predictor(&self) -> bool {

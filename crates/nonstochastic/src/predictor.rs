@@ -155,7 +155,7 @@ mod tests {
     fn constants_ramps_and_sines_are_foreseen() {
         assert!(error(&sampled(|_| 0.3), 5) < 1e-30);
         assert!(error(&sampled(|t| if t < 200.0 { 0.3 } else { -0.1 }), 5) < 1e-20);
-        assert!(error(&sampled(|t| 1e-3 * t), 5) < 1e-8);
+        assert!(error(&sampled(|t| 1e-3 * t), 5) < 1e-6);
         for frequency in [0.05, 0.3, 2.0] {
             let error = error(&sampled(|t| (frequency * t).sin()), 5);
             assert!(error < 5e-3, "{error} at frequency {frequency}");

@@ -1,14 +1,13 @@
 //! The disturbance-action policy `u = K x + M (1, ŵ_t-1, .., ŵ_t-L)`, learned from rollouts.
 
 mod horizon;
-mod rollout;
 
 use dense::{Matrix, dot};
 
 use self::horizon::Choice;
-use self::rollout::{Window, add_action, pull_back, simulate};
 use crate::model::{Model, Objective, Weights, add_product, add_scaled};
 use crate::predictor::Predictor;
+use crate::rollout::{Window, add_action, pull_back, simulate};
 use crate::{Costs, FixedConstraints, Options, Policy, Rollout, Tuning};
 
 /// The automatic step, over the loss Hessian's largest eigenvalue. A longer one is quicker on a

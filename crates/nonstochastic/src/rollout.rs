@@ -6,7 +6,7 @@ use crate::model::{Model, add_product, add_scaled, add_transposed};
 
 /// The disturbances that a rollout meets, a row for each, the latest first.
 #[derive(Clone, Copy)]
-pub(super) struct Window<'a> {
+pub(crate) struct Window<'a> {
     pub rows: &'a [f64],
     pub states: usize,
     pub horizon: usize,
@@ -21,7 +21,7 @@ impl<'a> Window<'a> {
 
 /// `input += M (1, past)`.
 #[inline]
-pub(super) fn add_action(input: &mut [f64], policy: &Matrix, past: &[f64]) {
+pub(crate) fn add_action(input: &mut [f64], policy: &Matrix, past: &[f64]) {
     for (input, row) in input.iter_mut().zip(policy.iter_rows()) {
         *input += row[0] + dot(&row[1..], past);
     }
@@ -29,7 +29,7 @@ pub(super) fn add_action(input: &mut [f64], policy: &Matrix, past: &[f64]) {
 
 /// Writes the pair of each stage, from `start`. Without one it writes the part that is linear in
 /// the policy: the rollout from rest with no disturbance.
-pub(super) fn simulate(
+pub(crate) fn simulate(
     model: &Model,
     policy: &Matrix,
     window: Window<'_>,
@@ -54,7 +54,7 @@ pub(super) fn simulate(
 }
 
 /// Turns the loss's gradient in each stage's pair, which it overwrites, into that in the policy.
-pub(super) fn pull_back(
+pub(crate) fn pull_back(
     model: &Model,
     window: Window<'_>,
     slopes: &mut [f64],
