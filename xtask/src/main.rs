@@ -1,3 +1,24 @@
-//! Benchmarks, figures and checks of the workspace.
+//! Benchmarks, figures and checks of the workspace: `cargo xtask --help`. One task to a file.
 
-fn main() {}
+mod docs;
+mod layers;
+mod workspace;
+
+use clap::Parser;
+
+/// Benchmarks, figures and checks of the workspace.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Build the documentation of every crate, with warnings denied.
+    Docs,
+    /// Check that the dependencies follow the order of docs/architecture.md.
+    Layers,
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Docs => docs::run(),
+        Task::Layers => layers::run(),
+    }
+}
