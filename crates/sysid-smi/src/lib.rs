@@ -1,1 +1,40 @@
 //! Set-membership identification: every model that explains a log.
+//!
+//! The plant is `y+ = Θ φ + w`, with the disturbance `w` in a known set. Each step of a log rules
+//! out the models that would need a larger disturbance, and what is left is a polytope that holds
+//! the true model for certain. No statistics are assumed.
+//!
+//! ```
+//! use dense::Matrix;
+//! use problem::{Problem, Run, Set};
+//! use sysid_smi::{ModelSet, Options};
+//!
+//! // x+ = 0.5 x + u + w, with |w| <= 0.1.
+//! let limit = |radius| Set::around_origin(&[radius]);
+//! let problem = Problem::new(limit(0.1), limit(2.0), limit(1.0));
+//! let run = Run::new(Matrix::column(&[0.0, 1.05, 0.45, -0.7]), Matrix::column(&[1.0, 0.0, -1.0]));
+//!
+//! let models = ModelSet::from_runs(&problem, &[run], &Options::default())?;
+//! let ranges = models.ranges();
+//! assert!(ranges.lower[(0, 0)] < 0.5 && 0.5 < ranges.upper[(0, 0)]);
+//! assert!(models.explains(&[1.0, 0.0], &[0.5]));
+//! assert!(!models.explains(&[1.0, 0.0], &[0.9]));
+//! # Ok::<(), sysid_smi::Error>(())
+//! ```
+
+mod centre;
+mod disturbance;
+mod echo;
+mod error;
+mod learner;
+mod log;
+mod model_set;
+mod monitor;
+mod pool;
+mod scan;
+mod survey;
+
+pub use error::Error;
+pub use learner::{Learner, Unexplained};
+pub use model_set::{ModelSet, Nominal, Options, Ranges};
+pub use monitor::Monitor;
