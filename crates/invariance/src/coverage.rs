@@ -1,0 +1,134 @@
+//! How much of the limits a safe set fills, and how much any safe set could.
+
+use certificate::{Design, Method};
+use dense::{Matrix, Threads};
+use problem::{Problem, Set};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use safety_filter::{OwnedFilter, OwnedTables, Tables};
+
+use crate::explicit;
+use crate::frame::Frame;
+use crate::lifted::Prediction;
+
+/// States are drawn and tried in runs of this many, each with its own seed.
+const RUN: usize = 100;
+
+/// A state is tried against these numbers of steps ahead, the cheap ones first.
+const HORIZONS: [usize; 3] = [4, 16, 64];
+
+/// The most inputs, over all steps ahead, that the upper bound solves for.
+const MOST_CHOICES: usize = 160;
+
+/// A point of a set that is no box is this many steps of a walk, for each entry, from its centre.
+const WALK: usize = 40;
+
+/// How good a safe set is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Coverage {
+    /// The share of the limits' volume, over the whole state, that is safe.
+    pub share: f64,
+    /// No safe set for these models has a larger share, whatever the method.
+    pub upper_bound: f64,
+    /// The standard error of both, where they are estimated from samples; 0 where they are volumes.
+    pub error: f64,
+}
+
+/// A uniform point of a set, by a walk along the axes from a point inside it.
+fn draw(set: &Set, inside: &[f64], random: &mut ChaCha8Rng) -> Vec<f64> {
+    let mut point = inside.to_vec();
+    let rounds = if set.is_box() { 1 } else { WALK };
+    for j in (0..rounds).flat_map(|_| 0..inside.len()) {
+        let (mut back, mut forth) = (f64::NEG_INFINITY, f64::INFINITY);
+        for (g, h) in set.rows().filter(|(g, _)| g[j] != 0.0) {
+            let reach = (h - dense::dot(g, &point)) / g[j];
+            if g[j] > 0.0 { forth = forth.min(reach) } else { back = back.max(reach) }
+        }
+        point[j] += back + (forth - back) * random.random::<f64>();
+    }
+    point
+}
+
+/// A filter that contains the states from which the nominal model, with a constant disturbance that
+/// it knows, can keep the limits for `steps` steps. Every safe set lies within it.
+fn lookahead(design: &Design, frame: &Frame, steps: usize) -> Option<OwnedFilter> {
+    let (mut noise, mut step) = (frame.noise.clone(), frame.step(design.model()));
+    let pair = frame.scale.len();
+    let ones = vec![1.0; frame.states()];
+    let ends = [noise.extreme(&ones), noise.extreme(&vec![-1.0; ones.len()])];
+    (0..ones.len()).for_each(|i| step[(i, pair)] += ends[0][i].midpoint(ends[1][i]));
+    let gain = &design.draft().safe_set.gain;
+    let mut prediction =
+        Prediction { frame, step: &step, gain, holds: vec![0.0; steps], noise: noise.silenced() };
+    let mut chains = prediction.limits();
+    for chain in &mut chains {
+        (0..steps).for_each(|k| chain.push(prediction.earlier(&chain[k])));
+    }
+    let (set, _) = prediction.assemble(&chains, &[]);
+    let (own, columns): (Tables<'_>, Matrix) = (design.tables(), set.rows.transpose());
+    let tables = Tables {
+        centre: &set.centre,
+        scale: &set.scale,
+        holds: &set.holds,
+        state_rows: set.state_rows,
+        input_rows: set.input_rows,
+        columns: columns.as_slice(),
+        lower: &set.lower,
+        upper: &set.upper,
+        ..own
+    };
+    OwnedTables::new(tables).ok().map(OwnedFilter::new)
+}
+
+/// The share of the limits that a design's safe set fills, and a bound on that of any safe set.
+///
+/// For an explicit set both are volumes. For a lifted one they are estimated from about `samples`
+/// seeded states; 2,000 give a standard error of 0.011 at most.
+pub fn coverage(design: &Design, samples: usize, threads: Threads) -> Coverage {
+    if let Some((share, upper_bound)) =
+        (design.method() == Method::Explicit).then(|| explicit::bracket(design)).flatten()
+    {
+        return Coverage { share, upper_bound, error: 0.0 };
+    }
+    let problem = Problem { measurement: None, ..design.problem().clone() };
+    let layout = problem.layout();
+    let Ok(frame) = Frame::new(&problem, &vec![0.0; layout.outputs]) else {
+        return Coverage { share: 0.0, upper_bound: 1.0, error: 1.0 };
+    };
+    let mut horizons = HORIZONS.map(|steps| steps.min(MOST_CHOICES / layout.inputs)).to_vec();
+    horizons.dedup();
+    let lookaheads: Vec<OwnedFilter> =
+        horizons.into_iter().filter_map(|steps| lookahead(design, &frame, steps)).collect();
+    let measured = problem.measured.as_ref().map(Set::from);
+    let parts = (0..layout.lags).map(|age| (&problem.state, layout.output_at(age)));
+    let parts =
+        parts.chain((1..=layout.past_inputs()).map(|age| (&problem.input, layout.input_at(age))));
+    let parts: Vec<_> =
+        parts.chain(measured.iter().map(|set| (set, layout.measured_at()))).collect();
+
+    let runs = threads.map(samples.div_ceil(RUN).max(1), |run| {
+        let (mut filter, mut lookaheads) = (design.filter(), lookaheads.clone());
+        let mut random = ChaCha8Rng::seed_from_u64(run as u64);
+        let mut counts = (0, 0);
+        for _ in 0..RUN {
+            let state: Vec<f64> = parts
+                .iter()
+                .flat_map(|(set, places)| draw(set, &frame.centre[places.clone()], &mut random))
+                .collect();
+            let safe = filter.contains(&state) == Ok(true);
+            let possible =
+                safe || lookaheads.iter_mut().all(|filter| filter.contains(&state) != Ok(false));
+            counts = (counts.0 + u32::from(safe), counts.1 + u32::from(possible));
+        }
+        counts
+    });
+    let count = (runs.len() * RUN) as f64;
+    let [share, upper_bound] = [|run: &(u32, u32)| run.0, |run: &(u32, u32)| run.1]
+        .map(|part| runs.iter().map(|run| f64::from(part(run))).sum::<f64>() / count);
+    let variance = |share: f64| (share * (1.0 - share)).max(count.recip());
+    Coverage {
+        share,
+        upper_bound,
+        error: (variance(share).max(variance(upper_bound)) / count).sqrt(),
+    }
+}

@@ -1,0 +1,293 @@
+//! The problem in units of its limits, so that the user's units never change a design.
+
+use active_set::{LinearProgram, Status};
+use dense::{Matrix, dot};
+use problem::{Bounds, Error, Layout, Problem, Set};
+use safety_filter::admission::MARGIN;
+
+use crate::noise::Noise;
+
+/// How far a limit's row is drawn in, so that it still holds when the verifier widens it.
+const INSET: f64 = 2.0 * MARGIN;
+
+/// An entry that remembers a signal, or is a measured disturbance, has no limit of its own to keep.
+/// Its row is looser than the signal's by this share for each step of age, so that an input that
+/// was at its limit, or a load at the end of its range, leaves the state safe.
+const LOOSER: f64 = 1e-4;
+
+/// A set thinner than this share of its extent has no room for the margins.
+const THINNEST: f64 = 1e-5;
+
+/// What a limit is on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// The outputs.
+    Output,
+    /// An earlier output or input.
+    Memory,
+    /// A measured disturbance, which no input moves.
+    Measured,
+    /// The input or its change.
+    Input,
+}
+
+/// `lower <= normal · (state, input) <= upper`, scaled, with a normal of length 1 and the margins
+/// that the verifier needs. `lower` may be minus infinity.
+#[derive(Clone, Debug)]
+pub(crate) struct Limit {
+    pub normal: Vec<f64>,
+    pub lower: f64,
+    pub upper: f64,
+    pub kind: Kind,
+}
+
+/// The limits and the disturbance, over `(value - centre) / scale`.
+#[derive(Clone, Debug)]
+pub(crate) struct Frame {
+    pub layout: Layout,
+    /// A whole state and an input, well within the limits.
+    pub centre: Vec<f64>,
+    /// Half the range of each entry.
+    pub scale: Vec<f64>,
+    /// A box around the limits' rows, in the user's units.
+    pub extent: Bounds,
+    /// The limits on the state, and then those on the input.
+    pub limits: Vec<Limit>,
+    pub noise: Noise,
+}
+
+/// A set as a linear program over `(x - centre) / scale`.
+pub(crate) fn program(set: &Set, centre: &[f64], scale: &[f64]) -> LinearProgram {
+    let mut program = LinearProgram::new(set.dimension());
+    for (g, h) in set.rows() {
+        let row: Vec<f64> = g.iter().zip(scale).map(|(entry, scale)| entry * scale).collect();
+        program.push_row(&row, f64::NEG_INFINITY, h - dot(g, centre));
+    }
+    program
+}
+
+/// The bounding box of a set, which may be flat.
+pub(crate) fn bounding_box(set: &Set, key: &'static str) -> Result<Bounds, Error> {
+    let fault = |fault: &str| Error { key, fault: fault.into() };
+    let size = set.dimension();
+    let mut bounds = set.axis_bounds();
+    if !set.is_box() {
+        let mut program = program(set, &vec![0.0; size], &vec![1.0; size]);
+        for (j, axis) in Matrix::identity(size).iter_rows().enumerate() {
+            for (sign, end) in [(1.0, &mut bounds.upper[j]), (-1.0, &mut bounds.lower[j])] {
+                program.maximize(&axis.iter().map(|entry| sign * entry).collect::<Vec<_>>());
+                *end = sign * program.value();
+            }
+        }
+    }
+    if bounds.lower.iter().zip(&bounds.upper).any(|(low, high)| low > high) {
+        return Err(fault("no point meets all of its bounds"));
+    }
+    match (0..size).find(|&j| !(bounds.upper[j] - bounds.lower[j]).is_finite()) {
+        Some(j) => Err(fault(&format!("entry {j} is not bounded on both sides"))),
+        None => Ok(bounds),
+    }
+}
+
+/// The bounding box of a set of limits, and a point deep inside it.
+pub(crate) fn extent(set: &Set, key: &'static str) -> Result<(Bounds, Vec<f64>), Error> {
+    let bounds = bounding_box(set, key)?;
+    let (mut centre, radii, size) = (bounds.centre(), bounds.radii(), set.dimension());
+    let flat = || Error {
+        key,
+        fault: "the set is flat: the limits must leave room in every direction".into(),
+    };
+    if !radii.iter().all(|radius| radius.is_normal()) {
+        return Err(flat());
+    }
+    if !set.is_box() {
+        let mut ball = LinearProgram::new(size + 1);
+        for (g, h) in set.rows() {
+            let mut row: Vec<f64> =
+                g.iter().zip(&radii).map(|(entry, radius)| entry * radius).collect();
+            row.push(dot(&row, &row).sqrt());
+            ball.push_row(&row, f64::NEG_INFINITY, h - dot(g, &centre));
+        }
+        if ball.maximize(Matrix::identity(size + 1).row(size)) != Status::Optimal
+            || ball.value() < THINNEST
+        {
+            return Err(flat());
+        }
+        (0..size).for_each(|j| centre[j] += radii[j] * ball.point()[j]);
+    }
+    Ok((bounds, centre))
+}
+
+impl Frame {
+    pub fn new(problem: &Problem, noise_echo: &[f64]) -> Result<Self, Error> {
+        let layout = problem.layout();
+        let (outputs, inputs) =
+            (extent(&problem.state, "state")?, extent(&problem.input, "input")?);
+        let measured = problem.measured.clone().unwrap_or_default();
+        let measured = (measured.clone(), measured.centre());
+        let signals = (0..layout.lags).map(|age| (&outputs, age));
+        let signals = signals.chain((1..=layout.past_inputs()).map(|age| (&inputs, age)));
+        let (mut centre, mut scale, mut extent) = (Vec::new(), Vec::new(), Bounds::default());
+        for ((bounds, middle), age) in signals.chain([(&measured, 1), (&inputs, 0)]) {
+            for (j, radius) in bounds.radii().into_iter().enumerate() {
+                let radius = if radius.is_normal() { radius } else { middle[j].abs().max(1.0) };
+                // A row moved out by some share can move a sharp corner by many times that.
+                let spare = radius
+                    * (age + 1) as f64
+                    * LOOSER
+                    * if problem.state.is_box() && problem.input.is_box() { 1.0 } else { 30.0 };
+                extent.lower.push(bounds.lower[j] - spare);
+                extent.upper.push(bounds.upper[j] + spare);
+                scale.push(radius);
+            }
+            centre.extend(middle);
+        }
+        let noise = Noise::new(problem, noise_echo, &scale)?;
+        let mut frame = Self { layout, centre, scale, extent, limits: Vec::new(), noise };
+
+        // The filter sees `y + v`, so `g y <= h` needs `g (y + v) <= h + min g v`.
+        let least_error = |g: &[f64]| {
+            let Some(Bounds { lower, upper }) = &problem.measurement else { return 0.0 };
+            g.iter().enumerate().map(|(j, entry)| (entry * lower[j]).min(entry * upper[j])).sum()
+        };
+        let older = |age: usize| LOOSER * age as f64;
+        for (g, h) in problem.state.rows() {
+            frame.add(
+                layout.output_at(0).zip(g.iter().copied()),
+                h + least_error(g),
+                -INSET,
+                Kind::Output,
+            );
+            for age in 1..layout.lags {
+                frame.add(
+                    layout.output_at(age).zip(g.iter().copied()),
+                    h,
+                    older(age),
+                    Kind::Memory,
+                );
+            }
+        }
+        for (g, h) in problem.input.rows() {
+            let clamped = Set::axis(g).is_some_and(|(_, entry)| entry.abs() == 1.0);
+            frame.add(
+                layout.input_at(0).zip(g.iter().copied()),
+                h,
+                if clamped { 0.0 } else { -INSET },
+                Kind::Input,
+            );
+            for age in 1..=layout.past_inputs() {
+                frame.add(layout.input_at(age).zip(g.iter().copied()), h, older(age), Kind::Memory);
+            }
+        }
+        for (g, h) in
+            problem.measured.iter().map(Set::from).collect::<Vec<_>>().iter().flat_map(Set::rows)
+        {
+            frame.add(layout.measured_at().zip(g.iter().copied()), h, older(1), Kind::Measured);
+        }
+        for (g, h) in problem
+            .input_change
+            .iter()
+            .map(Set::from)
+            .collect::<Vec<_>>()
+            .iter()
+            .flat_map(Set::rows)
+        {
+            let before = layout.input_at(1).zip(g.iter().map(|entry| -entry));
+            frame.add(
+                layout.input_at(0).zip(g.iter().copied()).chain(before),
+                h,
+                -INSET,
+                Kind::Input,
+            );
+        }
+        Ok(frame)
+    }
+
+    /// Adds `Σ weight · value <= bound`, given in the user's units, moved out by a scaled `shift`.
+    pub fn add(
+        &mut self,
+        terms: impl Iterator<Item = (usize, f64)>,
+        mut bound: f64,
+        shift: f64,
+        kind: Kind,
+    ) {
+        let mut normal = vec![0.0; self.scale.len()];
+        for (place, weight) in terms {
+            normal[place] = weight * self.scale[place];
+            bound -= weight * self.centre[place];
+        }
+        let length = normal.iter().fold(0.0_f64, |length, entry| length.hypot(*entry));
+        if length == 0.0 {
+            return;
+        }
+        normal.iter_mut().for_each(|entry| *entry /= length);
+        let upper = bound / length + shift;
+        let parallel = |limit: &Limit, sign: f64| {
+            limit.normal.iter().zip(&normal).all(|(a, b)| *a == sign * b)
+        };
+        match self.limits.iter_mut().find(|limit| parallel(limit, 1.0) || parallel(limit, -1.0)) {
+            Some(limit) if parallel(limit, 1.0) => limit.upper = limit.upper.min(upper),
+            Some(limit) => limit.lower = limit.lower.max(-upper),
+            None => {
+                let place =
+                    if kind == Kind::Input { self.limits.len() } else { self.state_limits() };
+                self.limits.insert(place, Limit { normal, lower: f64::NEG_INFINITY, upper, kind });
+            }
+        }
+    }
+
+    /// The number of entries of the whole state.
+    pub fn states(&self) -> usize {
+        self.layout.states()
+    }
+
+    /// How many of the limits are on the state alone.
+    pub fn state_limits(&self) -> usize {
+        self.limits.iter().filter(|limit| limit.kind != Kind::Input).count()
+    }
+
+    /// A scaled state and input in the user's units.
+    pub fn unscaled(&self, pair: &[f64]) -> Vec<f64> {
+        pair.iter().enumerate().map(|(j, entry)| self.centre[j] + self.scale[j] * entry).collect()
+    }
+
+    /// Moves the centre to a scaled pair.
+    pub fn recentre(&mut self, pair: &[f64]) {
+        let centre = self.unscaled(pair);
+        let moved: Vec<f64> =
+            (0..centre.len()).map(|j| (centre[j] - self.centre[j]) / self.scale[j]).collect();
+        for limit in &mut self.limits {
+            let shift = dot(&limit.normal, &moved);
+            (limit.lower, limit.upper) = (limit.lower - shift, limit.upper - shift);
+        }
+        self.centre = centre;
+    }
+
+    /// `[A B c]` with `next = A state + B input + c + noise`, all scaled, for a model `[A B E c]`.
+    pub fn step(&self, model: &Matrix) -> Matrix {
+        let (whole, pair) = (self.layout.expand(model), self.scale.len());
+        Matrix::from_fn(self.states(), pair + 1, |i, j| {
+            let row = whole.row(i);
+            let constant =
+                || dot(row, &self.centre) + row.get(pair).unwrap_or(&0.0) - self.centre[i];
+            (if j < pair { row[j] * self.scale[j] } else { constant() }) / self.scale[i]
+        })
+    }
+
+    fn gain_units(&self) -> (Vec<f64>, Vec<f64>) {
+        let (states, inputs) = self.scale.split_at(self.states());
+        (inputs.to_vec(), states.iter().map(|scale| scale.recip()).collect())
+    }
+
+    /// A gain in the user's units, from a scaled one.
+    pub fn unscaled_gain(&self, gain: &Matrix) -> Matrix {
+        let (rows, columns) = self.gain_units();
+        gain.scaled(&rows, &columns)
+    }
+
+    /// A scaled gain, from one in the user's units.
+    pub fn scaled_gain(&self, gain: &Matrix) -> Matrix {
+        let (rows, columns) = self.gain_units();
+        Matrix::from_fn(gain.rows(), gain.columns(), |i, j| gain[(i, j)] / rows[i] / columns[j])
+    }
+}

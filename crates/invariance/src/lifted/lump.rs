@@ -1,0 +1,103 @@
+//! One model for the plan, and the others' distance from it as a disturbance.
+
+use active_set::{LinearProgram, Status};
+use certificate::{CornerBlock, Lumping, Models};
+use dense::{Matrix, dot};
+use problem::Bounds;
+
+use crate::frame::Frame;
+use crate::request::Stop;
+
+/// The stored error is wider than the proved one by this share, so that the proof also succeeds
+/// where another build's solver suggests slightly other multipliers.
+const SPARE: f64 = 1e-6;
+
+/// The box of the regressor, less its constant, that goes with a frame.
+pub(super) fn domain(frame: &Frame) -> Bounds {
+    let places = frame.layout.regressor_places();
+    let pick =
+        |bounds: &[f64]| places.iter().filter_map(|&place| bounds.get(place).copied()).collect();
+    Bounds { lower: pick(&frame.extent.lower), upper: pick(&frame.extent.upper) }
+}
+
+/// For each output and coordinate of the domain, the scaled error that this one entry can cause.
+pub(super) fn entry_errors(frame: &Frame, models: &Models) -> Matrix {
+    let ((lower, upper), radii) = (models.entries(), domain(frame).radii());
+    Matrix::from_fn(lower.rows(), radii.len(), |i, j| {
+        (upper[(i, j)] - lower[(i, j)]) / 2.0 * radii[j] / frame.scale[i]
+    })
+}
+
+/// Blocks of at most `size` coordinates. Errors in one block partly cancel, so the large go together.
+fn partition(errors: &Matrix, size: usize) -> Vec<Vec<usize>> {
+    let totals = errors.apply_transposed(&vec![1.0; errors.rows()]);
+    let mut order: Vec<usize> = (0..totals.len()).collect();
+    // Single precision keeps rounding, and so the user's units, from deciding between equals.
+    order.sort_by(|&a, &b| (totals[b] as f32).total_cmp(&(totals[a] as f32)));
+    let count = order.len().div_ceil(size);
+    (0..count)
+        .map(|k| {
+            order[(k * order.len()).div_ceil(count)..((k + 1) * order.len()).div_ceil(count)]
+                .to_vec()
+        })
+        .collect()
+}
+
+/// Moves `shift`, in the block's own coordinates, to where output `i`'s error over the block is least.
+fn centre_block(block: &CornerBlock, own: &[usize], i: usize, shift: &mut [f64]) {
+    let (size, unit) = (
+        own.len(),
+        block.highest.row(i).iter().fold(f64::MIN_POSITIVE, |most, high| most.max(high.abs())),
+    );
+    let last = block.corners.rows() - 1;
+    let radii: Vec<f64> =
+        own.iter().map(|&j| (block.corners[(last, j)] - block.corners[(0, j)]) / 2.0).collect();
+    let mut program = LinearProgram::new(size + 2);
+    for (k, corner) in block.corners.iter_rows().enumerate() {
+        let mut row: Vec<f64> = own
+            .iter()
+            .zip(&radii)
+            .map(|(&j, radius)| corner[j] / radius)
+            .chain([1.0, 0.0])
+            .collect();
+        let moved = dot(shift, corner);
+        program.push_row(&row, (block.highest[(i, k)] - moved) / unit, f64::INFINITY);
+        (row[size], row[size + 1]) = (0.0, -1.0);
+        program.push_row(&row, f64::NEG_INFINITY, (block.lowest[(i, k)] - moved) / unit);
+    }
+    let widths: Vec<f64> = (0..size + 2).map(|j| if j < size { 0.0 } else { -1.0 }).collect();
+    if program.maximize(&widths) == Status::Optimal {
+        own.iter()
+            .zip(&radii)
+            .zip(program.point())
+            .for_each(|((&j, radius), entry)| shift[j] += entry * unit / radius);
+    }
+}
+
+/// The model whose error over the frame's extent is least, by blocks of at most `size` coordinates.
+pub(super) fn lump(
+    frame: &Frame,
+    models: &mut Models,
+    nominal: &Matrix,
+    size: usize,
+) -> Result<Lumping, Stop> {
+    let (domain, blocks) = (domain(frame), partition(&entry_errors(frame, models), size));
+    let (lower, upper) = models.entries();
+    let corners = models.corners(&domain, &blocks)?;
+    let mut shift = Matrix::zeros(nominal.rows(), nominal.columns());
+    for i in 0..nominal.rows() {
+        for (block, own) in corners.iter().zip(&blocks).rev() {
+            match own[..] {
+                [j] => shift[(i, j)] = lower[(i, j)].midpoint(upper[(i, j)]) - nominal[(i, j)],
+                _ => centre_block(block, own, i, shift.row_mut(i)),
+            }
+        }
+    }
+    let model = nominal + &shift;
+    let mut error = models.model_error(&model, &domain, &blocks)?;
+    for (i, radius) in error.radii().into_iter().enumerate() {
+        let spare = SPARE * (radius + SPARE * frame.scale[i]);
+        (error.lower[i], error.upper[i]) = (error.lower[i] - spare, error.upper[i] + spare);
+    }
+    Ok(Lumping { model, domain, blocks, error, successors: Vec::new() })
+}

@@ -1,0 +1,7 @@
+//! Designs, attacked from outside.
+
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod adversary;
+mod campaign;
+mod plants;
