@@ -41,6 +41,8 @@ pub struct Labels {
     pub inputs: Vec<String>,
     /// The name of each measured disturbance.
     pub measured: Vec<String>,
+    /// The name of the log's time column, if it has one.
+    pub time: Option<String>,
     /// How many rows of the log make one step, if more than one.
     pub every: Option<usize>,
     /// How long one step lasts, in the unit of the log's time column, if it has one.

@@ -1,5 +1,13 @@
 //! Diagnosis, adaptation, exploration and simulation of safe designs.
 
+mod glitch;
 mod history;
+mod remedies;
+mod sampling;
+mod watch;
 
+pub use glitch::glitches;
 pub use history::{History, Reading, Transition, View};
+pub use remedies::{Remedies, Slower};
+pub use sampling::{Bias, WithinSteps, other_starts};
+pub use watch::{Replay, Watch};

@@ -1,10 +1,13 @@
 //! The `safeloop` command: files in; text, JSON and reports out.
 
 mod commands;
+mod design_file;
 mod files;
+mod findings;
 mod log;
 mod outcome;
 mod problem_file;
+mod progress;
 mod stream;
 mod study;
 mod words;
@@ -26,5 +29,5 @@ struct Arguments {
 
 fn main() -> ExitCode {
     let Arguments { command, json } = Arguments::parse();
-    outcome::finish(command.run(), json)
+    outcome::finish(command.run(json), json)
 }

@@ -2,9 +2,12 @@
 
 use std::path::Path;
 
+use certificate::Labels;
 use problem::{Layout, Problem, Samples};
+use sysid_smi::{ModelSet, Options};
 
 use crate::files::excerpt;
+use crate::findings::no_models;
 use crate::log::{Column, Log, Place};
 use crate::outcome::Failure;
 use crate::problem_file::ProblemFile;
@@ -47,6 +50,22 @@ impl Study {
             }
             _ => Ok(samples),
         }
+    }
+
+    /// The models that explain these steps of the logs.
+    pub fn identify(&self, samples: Samples) -> Result<ModelSet, Failure> {
+        ModelSet::new(self.problem(), samples, &Options::default())
+            .map_err(|error| no_models(self, &error))
+    }
+
+    /// What a design keeps of the logs' names and timing.
+    pub fn labels(&self) -> Labels {
+        let (layout, every, mut states) = (self.layout(), self.file.every, self.names());
+        let time = self.log.names.get(states.len()).cloned();
+        let mut inputs = states.split_off(layout.outputs);
+        let measured = inputs.split_off(layout.inputs);
+        let period = self.log.period.map(|period| period * every as f64);
+        Labels { states, inputs, measured, time, every: (every > 1).then_some(every), period }
     }
 
     /// The lines that record these samples.

@@ -45,3 +45,30 @@ pub fn table(rows: &[Vec<String>]) -> String {
     };
     rows.iter().map(line).collect()
 }
+
+/// The first few of some things, and how many more there are.
+pub fn some_of(things: &[impl ToString]) -> String {
+    const MOST_SHOWN: usize = 8;
+    let shown: Vec<String> = things.iter().take(MOST_SHOWN).map(ToString::to_string).collect();
+    match things.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// Text broken into lines that fit a terminal, with a line end after the last.
+pub fn paragraph(text: &str) -> String {
+    const WIDTH: usize = 96;
+    let (mut lines, mut width) = (String::new(), 0);
+    for word in text.split_whitespace() {
+        let length = word.chars().count();
+        if width > 0 {
+            let fits = width + 1 + length <= WIDTH;
+            lines.push(if fits { ' ' } else { '\n' });
+            width = if fits { width + 1 } else { 0 };
+        }
+        lines.push_str(word);
+        width += length;
+    }
+    lines + "\n"
+}

@@ -1,14 +1,37 @@
 //! The subcommands, one to a file.
 
+mod design;
+mod filter;
+mod identify;
+mod replay;
+mod verify;
+
 use clap::Subcommand;
 
 use crate::outcome::Outcome;
 
 #[derive(Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Find every model that explains a log, and the disturbance bound that it needs.
+    Identify(identify::Arguments),
+    /// Make a gain and a safe set, proved for every model that explains a log.
+    Design(design::Arguments),
+    /// Prove a design again.
+    Verify(verify::Arguments),
+    /// Keep any controller inside the safe set, on JSON lines.
+    Filter(filter::Arguments),
+    /// List the steps of a new log that no model of a design explains.
+    Replay(replay::Arguments),
+}
 
 impl Command {
-    pub fn run(self) -> Outcome {
-        match self {}
+    pub fn run(self, json: bool) -> Outcome {
+        match self {
+            Self::Identify(arguments) => identify::run(arguments),
+            Self::Design(arguments) => design::run(arguments, json),
+            Self::Verify(arguments) => verify::run(arguments),
+            Self::Filter(arguments) => filter::run(arguments),
+            Self::Replay(arguments) => replay::run(arguments),
+        }
     }
 }

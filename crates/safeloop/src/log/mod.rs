@@ -1,6 +1,7 @@
 //! Logs as loggers and spreadsheets write them, read into runs that remember their lines.
 
 mod cells;
+mod flags;
 mod header;
 mod records;
 mod rows;
@@ -19,6 +20,7 @@ use serde::Deserialize;
 use crate::files::{decoded, excerpt, unreadable};
 use crate::outcome::Failure;
 use crate::words::number;
+pub use flags::ColumnFlags;
 pub use header::listed;
 use records::{LineFeeds, Record, Records};
 use rows::{Collector, Rows};
@@ -83,6 +85,12 @@ pub struct Source {
     pub path: PathBuf,
     /// The lines to use, in rising order and each range a run of its own; empty for all.
     pub lines: Vec<RangeInclusive<usize>>,
+}
+
+impl Source {
+    pub fn whole(path: &Path) -> Self {
+        Self { path: path.to_owned(), lines: Vec::new() }
+    }
 }
 
 /// Some logs, at the rate at which they were recorded.

@@ -12,8 +12,8 @@ use toml::de::{DeTable, DeValue};
 use crate::files::{beside, line_at, parse_toml, read_text};
 use crate::log::{Column, Columns, Source};
 use crate::outcome::Failure;
+pub use tables::DesignTable;
 use tables::{Data, Lines, Several, Tables};
-pub use tables::{DesignTable, Method};
 
 /// A problem file that makes sense, before its logs are read.
 pub struct ProblemFile {
@@ -132,11 +132,8 @@ impl ProblemFile {
     }
 
     fn validate(&self) -> Result<(), Error> {
-        let Self { problem, design, .. } = self;
+        let problem = &self.problem;
         problem.validate()?;
-        sets::check_extent(&problem.disturbance, "disturbance")?;
-        sets::check_extent(&problem.state, "state")?;
-        sets::check_extent(&problem.input, "input")?;
         let (has_log, has_priors) = (!self.sources.is_empty(), problem.priors.is_some());
         if problem.models.is_empty() && !has_log && !has_priors {
             return fault("data", "is missing; name a log, or give `[[models]]` or prior bounds");
@@ -149,15 +146,6 @@ impl ProblemFile {
         }
         if !(1..=problem::MOST_ROWS).contains(&self.every) {
             return fault("every", format!("must be from 1 to {}", problem::MOST_ROWS));
-        }
-        if design.rate.is_some_and(|rate| !(rate > 0.0 && rate < 1.0)) {
-            return fault("rate", "must lie strictly between 0 and 1");
-        }
-        let (rows, columns) = (problem.layout().inputs, problem.layout().states());
-        if design.gain.as_ref().is_some_and(|k| k.shape() != (rows, columns) || !k.is_finite()) {
-            let needs =
-                format!("a row for each input and a column for each state, {rows} by {columns}");
-            return fault("gain", format!("needs finite entries: {needs}"));
         }
         Ok(())
     }

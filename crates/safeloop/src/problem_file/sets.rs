@@ -57,19 +57,3 @@ impl InputTable {
         Ok((SetTable { lower, upper, g, h }.into_set("input")?, change))
     }
 }
-
-/// Checks that a set with finite entries is bounded and not empty.
-pub fn check_extent(set: &Set, key: &'static str) -> Result<(), Error> {
-    let Bounds { lower, upper } = set.axis_bounds();
-    for (i, (low, high)) in lower.into_iter().zip(upper).enumerate() {
-        if low > high {
-            let bounds = format!("at least {low} and at most {high}");
-            return fault(key, format!("the set is empty: entry {i} must be {bounds}"));
-        }
-        if set.is_box() && (low.is_infinite() || high.is_infinite()) {
-            let side = if low.is_infinite() { "lower" } else { "upper" };
-            return fault(key, format!("entry {i} has no {side} bound; give a finite one"));
-        }
-    }
-    Ok(())
-}

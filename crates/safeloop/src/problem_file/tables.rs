@@ -112,13 +112,29 @@ pub struct StructureTable {
 pub struct DesignTable {
     pub rate: Option<f64>,
     #[serde(default)]
-    pub method: Method,
+    method: Method,
     pub gain: Option<Matrix>,
+}
+
+impl DesignTable {
+    pub fn options(&self) -> invariance::Options {
+        let method = match self.method {
+            Method::Auto => None,
+            Method::Explicit => Some(certificate::Method::Explicit),
+            Method::Lifted => Some(certificate::Method::Lifted),
+        };
+        invariance::Options {
+            rate: self.rate,
+            gain: self.gain.clone(),
+            method,
+            ..Default::default()
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Method {
+enum Method {
     #[default]
     Auto,
     Explicit,

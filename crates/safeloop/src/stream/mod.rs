@@ -7,7 +7,8 @@ mod request;
 use std::io::{self, BufRead, Read, Write};
 use std::time::Instant;
 
-use closed_loop::{History, Transition};
+use certificate::Design;
+use closed_loop::{History, Transition, View, Watch};
 use safety_filter::Status;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -19,6 +20,9 @@ use request::Request;
 
 /// The longest request. The rest of a longer line is passed over, and not stored.
 const MOST_BYTES: u64 = 1 << 20;
+
+const REFUTED: &str = "warning: no model of the design explains the last step. The disturbance set is too \
+    small, or the plant has changed, so nothing is guaranteed from here on. Log the plant again, and make a new design.";
 
 /// What is known when an input has to be chosen.
 pub struct Turn<'a> {
@@ -69,6 +73,9 @@ pub struct Flags {
 struct Session<'a, R> {
     responder: &'a mut R,
     history: History,
+    watch: Option<Watch>,
+    /// Whether whole states are consecutive steps too. Outputs alone always are.
+    consecutive: bool,
     timing: bool,
     /// The number of steps, their total time, and the longest.
     times: (usize, f64, f64),
@@ -81,12 +88,18 @@ impl<R: Responder> Session<'_, R> {
         let mut input = vec![0.0; self.history.layout().inputs];
         self.history.observe(reading).map_err(|error| error.to_string())?;
         let (history, complete) = (&self.history, self.history.is_complete());
-        let turn = Turn {
-            state: history.state(),
-            complete,
-            transition: history.transition(),
-            refuted: false,
-        };
+        let follows = self.consecutive || matches!(reading.view, View::Outputs(_));
+        let transition = history.transition().filter(|_| follows);
+        let judged = self
+            .watch
+            .as_mut()
+            .zip(transition)
+            .map(|(watch, step)| (watch.is_refuted(), watch.explains(step)));
+        if judged == Some((false, false)) {
+            complain(REFUTED);
+        }
+        let refuted = self.watch.as_ref().is_some_and(Watch::is_refuted);
+        let turn = Turn { state: history.state(), complete, transition, refuted };
 
         let start = Instant::now();
         let status = self.responder.step(&turn, &request.own, &mut input)?;
@@ -95,8 +108,13 @@ impl<R: Responder> Session<'_, R> {
         self.history.apply(&input);
         let mut more = Map::new();
         self.responder.annotate(&mut more);
-        if !complete {
-            more.insert("warming_up".into(), true.into());
+        let unexplained = judged.is_some_and(|(_, explained)| !explained);
+        for (flag, raised) in
+            [("warming_up", !complete), ("unexplained", unexplained), ("refuted", refuted)]
+        {
+            if raised {
+                more.insert(flag.into(), true.into());
+            }
         }
         if self.timing {
             more.insert("seconds".into(), seconds.into());
@@ -135,9 +153,27 @@ impl<R: Responder> Session<'_, R> {
     }
 }
 
-/// Answers requests until stdin ends or stdout is closed.
-pub fn serve(history: History, responder: &mut impl Responder, flags: &Flags) -> Outcome {
-    let mut session = Session { responder, history, timing: flags.timing, times: (0, 0.0, 0.0) };
+/// Answers requests until stdin ends or stdout is closed. `consecutive` says that requests with a
+/// whole state are the steps of one plant, in order.
+pub fn serve(
+    design: &Design,
+    responder: &mut impl Responder,
+    flags: &Flags,
+    consecutive: bool,
+) -> Outcome {
+    let history = History::new(design.problem().layout(), design.operating_point().1);
+    let unwatched = |error: &_| {
+        complain(&format!("warning: no step can be checked against the models: {error}"))
+    };
+    let watch = Watch::new(design).inspect_err(unwatched).ok();
+    let mut session = Session {
+        responder,
+        history,
+        watch,
+        consecutive,
+        timing: flags.timing,
+        times: (0, 0.0, 0.0),
+    };
     let ended = session.run(io::stdin().lock(), io::stdout().lock());
     if let (steps @ 1.., total, worst) = session.times {
         let (mean, worst) = (number(1e6 * total / steps as f64), number(1e6 * worst));

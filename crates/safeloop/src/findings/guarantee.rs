@@ -1,0 +1,61 @@
+//! What a design's guarantee rests on, and how much it offers.
+
+use invariance::Coverage;
+use problem::Layout;
+
+use crate::study::Study;
+use crate::words::{counted, percent};
+
+/// A safe set that fills less of the limits than this is pointed out.
+const LITTLE: f64 = 0.25;
+
+/// All that the guarantee assumes, in one sentence.
+pub fn assumption(study: &Study) -> String {
+    let (problem, Layout { lags, delay, offset, measured, .. }) = (study.problem(), study.layout());
+    let form = [
+        offset.then(|| "a constant offset".into()),
+        (lags > 1).then(|| counted(lags, "lag")),
+        (delay > 0).then(|| format!("a delay of {}", counted(delay, "step"))),
+    ];
+    let form: Vec<String> = form.into_iter().flatten().collect();
+    let form =
+        if form.is_empty() { String::new() } else { format!(" with {}", form.join(" and ")) };
+    let model = match (problem.models.len(), problem.priors.is_some()) {
+        (0, false) => "",
+        (0, true) => ", within the prior bounds",
+        (1, _) => ", with the given model",
+        _ => ", with a mixture of the given models",
+    };
+    let bounded = [
+        Some("its disturbance never leaves [disturbance]"),
+        problem.measurement.is_some().then_some("its sensor's error never leaves [measurement]"),
+        (measured > 0).then_some("its measured disturbances never leave [measured]"),
+    ];
+    let when = if study.log.runs.is_empty() { "" } else { ", in the log and from now on" };
+    format!(
+        "The guarantee assumes that the plant is linear and unchanging{form}{model}, that {}{when}, \
+         and that it starts in the safe set and gets the filter's input at every step.",
+        bounded.into_iter().flatten().collect::<Vec<_>>().join(", that ")
+    )
+}
+
+/// The safe set's share of the limits, as a phrase.
+pub fn fill(coverage: &Coverage) -> String {
+    let about = if coverage.error > 0.0 { "about " } else { "" };
+    let (share, most) = (percent(coverage.share), percent(coverage.upper_bound));
+    format!("fills {about}{share} of the limits; no safe set can fill more than {about}{most}")
+}
+
+/// A warning where the safe set is small.
+pub fn small_set(coverage: &Coverage) -> Option<String> {
+    let help = match coverage.upper_bound > 2.0 * coverage.share {
+        true => "A longer log or a tighter disturbance set may enlarge it",
+        false => {
+            "From most other states no input can keep the limits, so only wider input limits or a smaller disturbance would enlarge it much"
+        }
+    };
+    let share = percent(coverage.share);
+    (coverage.share < LITTLE).then(|| {
+        format!("Warning: the safe set fills only {share} of the limits, and the plant must start in it. {help}.")
+    })
+}

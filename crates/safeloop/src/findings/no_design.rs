@@ -1,0 +1,120 @@
+//! Why a model set gives no design, and what would help.
+
+use closed_loop::Remedies;
+use invariance::{Error, Options};
+use serde_json::json;
+use sysid_smi::ModelSet;
+
+use crate::outcome::Failure;
+use crate::progress::Progress;
+use crate::study::Study;
+use crate::words::{number, paragraph};
+
+/// A problem that was given up on.
+pub struct Attempt<'a> {
+    pub study: &'a Study,
+    pub models: &'a ModelSet,
+    pub options: &'a Options,
+    /// Whether to try other designs, to say what would help.
+    pub advise: bool,
+    pub progress: &'a Progress,
+}
+
+impl Attempt<'_> {
+    pub fn failure(&self, error: &Error) -> Failure {
+        match error {
+            Error::Problem(error) => self.study.file.failure(error),
+            Error::NoGain => self.no_gain(error),
+            Error::NoSafeSet { proved } => self.no_safe_set(error, *proved),
+            Error::Unproved(_) | Error::Cancelled => self.no_safe_set(error, false),
+        }
+    }
+
+    fn no_gain(&self, error: &Error) -> Failure {
+        self.progress.say("trying a rate and a gain of the program's choice");
+        let free = Options { rate: None, gain: None, ..self.options.clone() };
+        let design = self.advise.then(|| invariance::design(self.models, &free).ok()).flatten();
+        let rate = design.as_ref().and_then(|design| design.decay()).map(|decay| decay.rate);
+        let chosen =
+            rate.map_or_else(String::new, |rate| format!(", with a rate of {}", number(rate)));
+        let message = format!(
+            "{error}. Without `rate` and `gain` in `[design]`, you get the safe set{chosen}."
+        );
+        Failure::NoAnswer {
+            status: "no-gain",
+            message,
+            details: json!({ "certifiable_rate": rate }),
+        }
+    }
+
+    fn no_safe_set(&self, error: &Error, proved: bool) -> Failure {
+        let verdict = if proved { "This is proved" } else { "It is not proved that there is none" };
+        let (mut message, mut details) =
+            (format!("{error}. {verdict}."), json!({ "proved": proved }));
+        if self.advise {
+            let Study { log, file } = self.study;
+            let tell = |change| self.progress.say(format!("no safe set; trying {change}"));
+            let remedies = Remedies::find(self.models, &log.runs, file.every, self.options, tell);
+            message += " Other designs were tried, with one change each:";
+            for advice in self.advice(&remedies) {
+                message += &format!("\n- {}", paragraph(&advice).trim_end().replace('\n', "\n  "));
+            }
+            details["largest_disturbance_scale"] = remedies.disturbance_scale.into();
+            details["longer_log_helps"] = remedies.known_model_works.into();
+            details["input_scale"] = remedies.input_scale.into();
+            details["every"] = remedies.slower.map(|slower| slower.every).into();
+            details["every_disturbance_scale"] =
+                remedies.slower.map(|slower| slower.disturbance_scale).into();
+        }
+        Failure::NoAnswer { status: "no-safe-set", message, details }
+    }
+
+    fn advice(&self, remedies: &Remedies) -> Vec<String> {
+        let has_log = !self.study.log.runs.is_empty();
+        let disturbance = match remedies.disturbance_scale.map(number) {
+            None => "No smaller disturbance helps. Check that some input can hold a state within the limits.".into(),
+            Some(scale) if remedies.log_allows_it => format!(
+                "A disturbance set {scale} times as large works, and the log fits it. Use it only \
+                 if the plant really keeps to it."
+            ),
+            Some(scale) if has_log => format!(
+                "A disturbance {scale} times as large works. That takes a quieter plant or sensor, \
+                 and a new log: this one needs a scale of {}.",
+                number(self.models.least_disturbance_scale())
+            ),
+            Some(scale) => format!("A disturbance {scale} times as large works."),
+        };
+        let more = if has_log { "A longer or livelier log" } else { "Knowing the model better" };
+        let knowledge = remedies.known_model_works.map(|works| match works {
+            true => {
+                format!("{more} would help: with the model known exactly, there is a safe set.")
+            }
+            false => {
+                format!("{more} would not help: none is found even with the model known exactly.")
+            }
+        });
+        let input = match remedies.input_scale {
+            Some(scale) => format!("Input limits {scale} times as wide work."),
+            None => {
+                format!("Wider input limits do not help, up to {} times.", Remedies::WIDEST_INPUT)
+            }
+        };
+        let slower = match (remedies.slower, remedies.slowest_tried) {
+            (Some(slower), _) => Some(format!(
+                "`every = {}` works, with the disturbance set {} times as large to fit the longer \
+                 step{}.",
+                slower.every,
+                number(slower.disturbance_scale),
+                match (self.study.problem().priors.is_some(), self.study.layout().delay > 0) {
+                    (false, false) => "",
+                    (true, false) => ", and no priors",
+                    (false, true) => ", and `delay` counted in such steps",
+                    (true, true) => ", no priors, and `delay` counted in such steps",
+                }
+            )),
+            (None, Some(every)) => Some(format!("A larger `every` does not help, up to {every}.")),
+            (None, None) => has_log.then(|| "No larger `every` could be tried on this log.".into()),
+        };
+        [Some(disturbance), knowledge, Some(input), slower].into_iter().flatten().collect()
+    }
+}

@@ -1,0 +1,100 @@
+//! Why a log gives no model set, and what to do about it.
+
+use serde_json::json;
+use sysid_smi::Error;
+
+use crate::files::excerpt;
+use crate::outcome::Failure;
+use crate::study::Study;
+use crate::words::{counted, number, some_of};
+
+pub fn no_models(study: &Study, error: &Error) -> Failure {
+    let no_answer = |status, message| Failure::NoAnswer { status, message, details: json!({}) };
+    match error {
+        Error::Problem(error) => study.file.failure(error),
+        Error::Inconsistent { scale, samples, outputs } => {
+            inconsistent(study, *scale, samples, outputs)
+        }
+        Error::Uninformative { combination } => uninformative(study, combination),
+        Error::Noisy { output } => no_answer(
+            "uninformative",
+            format!(
+                "the `[measurement]` noise is too large beside the movements in the log to bound \
+                 the model of `{}`. Record larger movements, or give `a_lower` and `a_upper`.",
+                excerpt(&study.names()[*output])
+            ),
+        ),
+        Error::Numerical => {
+            no_answer("uninformative", format!("{error}. Look for a wild value in it."))
+        }
+    }
+}
+
+fn inconsistent(study: &Study, scale: f64, samples: &[usize], outputs: &[usize]) -> Failure {
+    let names = study.names();
+    let states: Vec<&String> = outputs.iter().map(|&i| &names[i]).collect();
+    let quoted: Vec<String> = states.iter().map(|name| format!("`{}`", excerpt(name))).collect();
+    let needed = match scale.is_finite() {
+        true => format!("must be {} times as large", number(scale)),
+        false => "has no width where the log needs some".into(),
+    };
+    let places = study.places(samples);
+    let glitches =
+        study.samples().ok().and_then(|all| closed_loop::glitches(study.problem(), &all));
+    let glitches = study.places(&glitches.unwrap_or_default());
+    let advice = match glitches.is_empty() {
+        true => "Widen `[disturbance]`: without that table, `safeloop identify` suggests a bound. \
+                 If that bound is large, try `offset`, `lags` or `delay`, and check any priors."
+            .into(),
+        false => format!(
+            "Without {} the log fits well. If that is a fault of the logger, leave it out with \
+             `lines`; if the plant did it, widen `[disturbance]`.",
+            some_of(&glitches)
+        ),
+    };
+    let message = format!(
+        "no model explains the log. For {}, the disturbance set {needed}. The steps at fault, the \
+         worst first, end at {}. {advice}",
+        some_of(&quoted),
+        some_of(&places)
+    );
+    let details = json!({ "least_disturbance_scale": scale, "states": states, "lines": places, "glitches": glitches });
+    Failure::NoAnswer { status: "inconsistent", message, details }
+}
+
+fn uninformative(study: &Study, combination: &[f64]) -> Failure {
+    let (layout, names) = (study.layout(), study.regressor_names());
+    let constant = layout.offset.then(|| names.len() - 1);
+    let parts: Vec<usize> = (0..names.len()).filter(|&j| combination[j] != 0.0).collect();
+    let columns: Vec<&String> = parts.iter().map(|&j| &names[j]).collect();
+    let steps = study.samples().map_or(0, |samples| samples.len());
+    let message = match parts.iter().rfind(|&&j| Some(j) != constant) {
+        _ if steps == 0 => format!(
+            "without a log, every entry of the model needs finite prior bounds, and one that \
+             multiplies {} has none.",
+            some_of(&columns)
+        ),
+        Some(&subject) if steps >= names.len() => {
+            let term = |&j: &usize| {
+                let factor = number(-combination[j] / combination[subject]);
+                if Some(j) == constant { factor } else { format!("{factor} `{}`", names[j]) }
+            };
+            let terms: Vec<String> = parts.iter().filter(|&&j| j != subject).map(term).collect();
+            let sum =
+                if terms.is_empty() { "0".into() } else { terms.join(" + ").replace("+ -", "- ") };
+            format!(
+                "`{}` always equals {sum}, so the log cannot tell what it does on its own. Add a \
+                 small random signal to the input and record again, or give prior bounds.",
+                names[subject]
+            )
+        }
+        _ => format!(
+            "the log has {}, and each row of the model has {} unknown entries. Record a longer one.",
+            counted(steps, "step"),
+            names.len()
+        ),
+    };
+    let factors: Vec<f64> = parts.iter().map(|&j| combination[j]).collect();
+    let details = json!({ "columns": columns, "combination": factors });
+    Failure::NoAnswer { status: "uninformative", message, details }
+}
