@@ -1,0 +1,230 @@
+//! Both Lyapunov equations of each model in a run of packs, by doubling.
+
+use dense::Matrix;
+use multiversion::multiversion;
+
+use crate::Weights;
+use crate::lanes::Mode::{Add, AddSymmetric, Replace};
+use crate::lanes::{Lanes, WIDTH, dot, product, transpose};
+
+/// `2⁵⁰` steps show the decay of a pole up to `1 - 2e-14`. Beyond that rounding decides.
+const MOST_DOUBLINGS: usize = 50;
+/// In balanced units, a power whose squared norm is smaller adds less than a rounding error.
+const VANISHED: f64 = 1e-16;
+/// No loop whose powers have grown to this squared norm has a cost that floating point can resolve.
+const EXPLODED: f64 = 1e60;
+/// `‖Aᵏ‖^(1/k)` at `k = 2¹⁶` is within about `1e-4` of the spectral radius.
+const SQUARINGS: usize = 16;
+
+/// Where each of a pack's results lies. The cost comes first.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    pub states: usize,
+    pub inputs: usize,
+}
+
+impl Shape {
+    /// The entries of a gain.
+    pub fn gain(self) -> usize {
+        self.states * self.inputs
+    }
+
+    /// The entries of a model: `A`, then `B`.
+    pub fn model(self) -> usize {
+        self.states * (self.states + self.inputs)
+    }
+
+    /// The lengths of the cost, half the gradient, and the lower triangles of `R + BᵀPB` and `Σ`.
+    pub fn terms(self) -> [usize; 4] {
+        [1, self.gain(), triangle(self.inputs), triangle(self.states)]
+    }
+}
+
+/// The entries in a triangle of this size, which is also where its row `size` would start.
+pub fn triangle(size: usize) -> usize {
+    size * (size + 1) / 2
+}
+
+/// The loop `(A + B K) / rate`, with what all models share copied to each lane.
+pub struct Loop {
+    shape: Shape,
+    shrink: Lanes,
+    gain_turned: Vec<Lanes>,
+}
+
+/// The weights under one gain, copied to each lane.
+pub struct Prices {
+    /// `Q + Kᵀ R K`.
+    state: Vec<Lanes>,
+    /// `R K`.
+    pulled: Vec<Lanes>,
+    input: Vec<Lanes>,
+    noise: Vec<Lanes>,
+}
+
+fn spread(matrix: &Matrix) -> Vec<Lanes> {
+    matrix.as_slice().iter().map(|&entry| Lanes::all(entry)).collect()
+}
+
+impl Prices {
+    pub fn new(weights: &Weights, gain: &Matrix) -> Self {
+        let pulled = &weights.r * gain;
+        let state = spread(&(&weights.q + &(&gain.transpose() * &pulled)));
+        Self { state, pulled: spread(&pulled), input: spread(&weights.r), noise: spread(&weights.noise) }
+    }
+}
+
+/// Calls the instance of a kernel that is unrolled for this many states, or else the general one.
+macro_rules! sized {
+    ($states:expr, $this:ident.$kernel:ident($($argument:expr),*)) => {
+        match $states {
+            2 => $this.$kernel::<true>(2, $($argument),*),
+            3 => $this.$kernel::<true>(3, $($argument),*),
+            4 => $this.$kernel::<true>(4, $($argument),*),
+            n => $this.$kernel::<false>(n, $($argument),*),
+        }
+    };
+}
+
+/// The results of each pack, laid out as [`Shape::terms`] says. An unstable model's cost is infinite.
+#[multiversion(targets("x86_64+avx+avx2"))]
+pub fn terms(closed: &Loop, prices: &Prices, packs: &[Lanes]) -> Vec<Lanes> {
+    sized!(closed.shape.states, closed.terms(prices, packs))
+}
+
+/// For each pack, upper bounds on the spectral radii.
+#[multiversion(targets("x86_64+avx+avx2"))]
+pub fn radius_bounds(closed: &Loop, packs: &[Lanes]) -> Vec<Lanes> {
+    sized!(closed.shape.states, closed.radius_bounds(packs))
+}
+
+impl Loop {
+    pub fn new(gain: &Matrix, rate: f64) -> Self {
+        let shape = Shape { states: gain.columns(), inputs: gain.rows() };
+        Self { shape, shrink: Lanes::all(rate.recip()), gain_turned: spread(&gain.transpose()) }
+    }
+
+    #[inline(always)]
+    fn close<const UNROLLED: bool>(&self, n: usize, pack: &[Lanes], closed: &mut [Lanes]) {
+        let (a, b) = pack.split_at(n * n);
+        closed.copy_from_slice(a);
+        product::<UNROLLED>(closed, Add, b, &self.gain_turned, [n, n, self.shape.inputs]);
+        for entry in closed {
+            *entry = *entry * self.shrink;
+        }
+    }
+
+    #[inline(always)]
+    fn terms<const UNROLLED: bool>(&self, n: usize, prices: &Prices, packs: &[Lanes]) -> Vec<Lanes> {
+        let (m, square) = (self.shape.inputs, [n; 3]);
+        let (mut large, mut small) = (vec![Lanes::ZERO; 6 * n * n], vec![Lanes::ZERO; m * (3 * n + m)]);
+        let [closed_turned, mut power, turned, mut spare, cost, covariance] = split(&mut large, n * n);
+        let (wide, curvature) = small.split_at_mut(3 * m * n);
+        let [b_turned, b_cost, slope] = split(wide, m * n);
+        let packs = packs.chunks_exact(self.shape.model());
+        let stride = self.shape.terms().iter().sum::<usize>();
+        let mut results = Vec::with_capacity(packs.len() * stride);
+        for pack in packs {
+            self.close::<UNROLLED>(n, pack, power);
+            transpose(closed_turned, power, (n, n));
+            cost.copy_from_slice(&prices.state);
+            covariance.copy_from_slice(&prices.noise);
+            let mut size = Lanes::ZERO;
+            for _ in 0..MOST_DOUBLINGS {
+                transpose(turned, power, (n, n));
+                product::<UNROLLED>(spare, Replace, power, covariance, square);
+                product::<UNROLLED>(covariance, AddSymmetric, spare, power, square);
+                product::<UNROLLED>(spare, Replace, turned, cost, square);
+                product::<UNROLLED>(cost, AddSymmetric, spare, turned, square);
+                product::<UNROLLED>(spare, Replace, power, turned, square);
+                std::mem::swap(&mut power, &mut spare);
+                size = dot(power, power);
+                if !size.0.iter().any(|size| (VANISHED..EXPLODED).contains(size)) {
+                    break;
+                }
+            }
+            let mut total = dot(cost, &prices.noise);
+            for lane in 0..WIDTH {
+                if !(size.0[lane] < VANISHED && total.0[lane].is_finite()) {
+                    total.0[lane] = f64::INFINITY;
+                }
+            }
+            results.push(total);
+
+            // E = R K + Bᵀ P Ā, and half the gradient is E Σ.
+            transpose(b_turned, &pack[n * n..], (n, m));
+            for entry in b_turned.iter_mut() {
+                *entry = *entry * self.shrink;
+            }
+            product::<UNROLLED>(b_cost, Replace, b_turned, cost, [m, n, n]);
+            slope.copy_from_slice(&prices.pulled);
+            product::<UNROLLED>(slope, Add, b_cost, closed_turned, [m, n, n]);
+            curvature.copy_from_slice(&prices.input);
+            product::<UNROLLED>(curvature, AddSymmetric, b_cost, b_turned, [m, m, n]);
+            product::<UNROLLED>(b_cost, Replace, slope, covariance, [m, n, n]);
+            results.extend_from_slice(b_cost);
+            for (matrix, size) in [(&*curvature, m), (&*covariance, n)] {
+                for i in 0..size {
+                    results.extend_from_slice(&matrix[i * size..][..=i]);
+                }
+            }
+        }
+        results
+    }
+
+    #[inline(always)]
+    fn radius_bounds<const UNROLLED: bool>(&self, n: usize, packs: &[Lanes]) -> Vec<Lanes> {
+        let mut storage = vec![Lanes::ZERO; 3 * n * n];
+        let [mut power, turned, mut spare] = split(&mut storage, n * n);
+        let mut bounds = Vec::new();
+        for pack in packs.chunks_exact(self.shape.model()) {
+            self.close::<UNROLLED>(n, pack, power);
+            let mut norms = [Lanes::ZERO; SQUARINGS];
+            for norm in &mut norms {
+                *norm = dot(power, power).map(|square| (square + f64::MIN_POSITIVE).sqrt());
+                let shrink = norm.map(f64::recip);
+                for entry in power.iter_mut() {
+                    *entry = *entry * shrink;
+                }
+                transpose(turned, power, (n, n));
+                product::<UNROLLED>(spare, Replace, power, turned, [n; 3]);
+                std::mem::swap(&mut power, &mut spare);
+            }
+            let mut bound = dot(power, power).map(f64::sqrt);
+            for norm in norms.into_iter().rev() {
+                bound = norm * bound.map(f64::sqrt);
+            }
+            bounds.push(bound.map(|bound| if bound.is_nan() { f64::INFINITY } else { bound }));
+        }
+        bounds
+    }
+}
+
+#[inline(always)]
+fn split<const COUNT: usize>(mut storage: &mut [Lanes], each: usize) -> [&mut [Lanes]; COUNT] {
+    std::array::from_fn(|_| {
+        let (first, rest) = std::mem::take(&mut storage).split_at_mut(each);
+        storage = rest;
+        first
+    })
+}
+
+/// Adds each pack's half gradient, and each product of an entry of `R + BᵀPB` with one of `Σ`, times
+/// the pack's `weights`.
+#[multiversion(targets("x86_64+avx+avx2"))]
+pub fn accumulate(shape: Shape, terms: &[Lanes], weights: &[Lanes], slopes: &mut [Lanes], products: &mut [Lanes]) {
+    let lengths = shape.terms();
+    for (pack, &weight) in terms.chunks_exact(lengths.iter().sum()).zip(weights) {
+        let (slope, rest) = pack[1..].split_at(lengths[1]);
+        let (curvature, covariance) = rest.split_at(lengths[2]);
+        for (sum, entry) in slopes.iter_mut().zip(slope) {
+            *sum += weight * *entry;
+        }
+        for (sums, factor) in products.chunks_exact_mut(lengths[3]).zip(curvature) {
+            let factor = weight * *factor;
+            for (sum, entry) in sums.iter_mut().zip(covariance) {
+                *sum += factor * *entry;
+            }
+        }
+    }
+}
