@@ -22,6 +22,8 @@
 //! # Ok::<(), sysid_smi::Error>(())
 //! ```
 
+mod assurance;
+mod bound;
 mod centre;
 mod disturbance;
 mod echo;
@@ -31,9 +33,12 @@ mod log;
 mod model_set;
 mod monitor;
 mod pool;
+mod sampling;
 mod scan;
 mod survey;
 
+pub use assurance::{Assurance, Verdict};
+pub use bound::{BoundReport, OutputBound, Trial};
 pub use error::Error;
 pub use learner::{Learner, Unexplained};
 pub use model_set::{ModelSet, Nominal, Options, Ranges};

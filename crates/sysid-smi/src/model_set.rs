@@ -10,7 +10,7 @@ use crate::disturbance::{Disturbance, Group, Margins};
 use crate::echo::{echo, echo_between, error_sizes};
 use crate::log::Log;
 use crate::survey::{Survey, survey, whitened_support};
-use crate::{Error, Monitor};
+use crate::{Assurance, Error, Monitor, Verdict};
 
 /// A log of at most this many samples is its own support.
 const SHORT_LOG: usize = 400;
@@ -219,6 +219,11 @@ impl ModelSet {
     /// value near 1 is expected only of a long log: on a short one it hints that the set is too small.
     pub fn least_disturbance_scale(&self) -> f64 {
         self.shared.scale
+    }
+
+    /// Whether the log vouches for the disturbance set. Without a log, it is too short to.
+    pub fn verdict(&self) -> Verdict {
+        Assurance::new(self.problem(), self.samples().len()).verdict(self.shared.scale)
     }
 
     /// For each output `i`, a bound on `Σ_j |Θ_ij| |v_j|`: the sensor's error `v`, passed through the
