@@ -24,11 +24,17 @@ impl Threads {
         if large { self } else { Self::ONE }
     }
 
+    /// The same threads, with the cores counted now. Counting takes tens of microseconds, which a
+    /// caller of many short maps need spend only once.
+    pub fn counted(self) -> Self {
+        if self == Self::All { Self::AtMost(cores()) } else { self }
+    }
+
     /// `job(0), .., job(count - 1)`, in that order whichever thread ran each.
     pub fn map<T: Send>(self, count: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
         let threads = match self {
             Self::AtMost(threads) => threads,
-            Self::All if count > 1 => thread::available_parallelism().map_or(1, NonZero::get),
+            Self::All if count > 1 => cores(),
             Self::All => 1,
         };
         if threads.min(count) <= 1 {
@@ -51,4 +57,8 @@ impl Threads {
         done.sort_unstable_by_key(|(i, _)| *i);
         done.into_iter().map(|(_, result)| result).collect()
     }
+}
+
+fn cores() -> usize {
+    thread::available_parallelism().map_or(1, NonZero::get)
 }

@@ -17,11 +17,17 @@ pub struct Assessment {
 ///
 /// # Errors
 /// If the weights or the gain do not fit the models.
-pub fn assess(models: &Models, weights: &Weights, gain: &Matrix, threads: Threads) -> Result<Assessment, Error> {
+pub fn assess(
+    models: &Models,
+    weights: &Weights,
+    gain: &Matrix,
+    threads: Threads,
+) -> Result<Assessment, Error> {
     let weights = weights.checked(models.states(), models.inputs())?;
     models.check_gain(gain)?;
     let units = Units::balanced(&models.mean(), &weights, Some(gain));
-    let costs = Batch::new(models, &units, threads).costs(&units.weights(&weights), &units.gain(gain), 1.0);
+    let costs =
+        Batch::new(models, &units, threads).costs(&units.weights(&weights), &units.gain(gain), 1.0);
     Ok(Assessment { costs })
 }
 
@@ -51,7 +57,8 @@ impl Assessment {
 
     /// The mean cost of the models that are stable; NaN if none is.
     pub fn stable_mean(&self) -> f64 {
-        self.costs.iter().filter(|cost| cost.is_finite()).sum::<f64>() / (self.costs.len() - self.unstable()) as f64
+        self.costs.iter().filter(|cost| cost.is_finite()).sum::<f64>()
+            / (self.costs.len() - self.unstable()) as f64
     }
 
     /// The largest cost.
@@ -97,7 +104,11 @@ impl Assessment {
         let (mut low, mut high) = (k / all, 1.0);
         for _ in 0..BISECTIONS {
             let middle = low.midpoint(high);
-            *if middle < 1.0 && at_most_as_many(middle) > 1.0 - confidence { &mut low } else { &mut high } = middle;
+            *if middle < 1.0 && at_most_as_many(middle) > 1.0 - confidence {
+                &mut low
+            } else {
+                &mut high
+            } = middle;
         }
         high
     }

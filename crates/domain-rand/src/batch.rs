@@ -27,8 +27,14 @@ impl Batch {
         let factors = units.model_factors();
         let mut packs = Vec::with_capacity(models.len().div_ceil(WIDTH) * shape.model());
         for first in (0..models.len()).step_by(WIDTH) {
-            let four: [&[f64]; WIDTH] = from_fn(|lane| models.entries((first + lane).min(models.len() - 1)));
-            packs.extend(factors.iter().enumerate().map(|(k, factor)| Lanes(four.map(|model| model[k] * factor))));
+            let four: [&[f64]; WIDTH] =
+                from_fn(|lane| models.entries((first + lane).min(models.len() - 1)));
+            packs.extend(
+                factors
+                    .iter()
+                    .enumerate()
+                    .map(|(k, factor)| Lanes(four.map(|model| model[k] * factor))),
+            );
         }
         let mut batch = Self { shape, count: models.len(), packs, threads: Threads::ONE };
         if batch.jobs() > 2 {
@@ -91,7 +97,11 @@ impl Batch {
     /// Each model's cost in the loop `(A + B K) / rate`; infinite where that is unstable.
     pub fn costs(&self, weights: &Weights, gain: &Matrix, rate: f64) -> Vec<f64> {
         let (closed, prices) = (Loop::new(gain, rate), Prices::new(weights, gain));
-        let mut costs = self.map(|run| costs_in(self.shape, &kernel::terms(&closed, &prices, run)).collect::<Vec<_>>()).concat();
+        let mut costs = self
+            .map(|run| {
+                costs_in(self.shape, &kernel::terms(&closed, &prices, run)).collect::<Vec<_>>()
+            })
+            .concat();
         costs.truncate(self.count);
         costs
     }
@@ -101,11 +111,13 @@ impl Batch {
         let (closed, prices) = (Loop::new(gain, rate), Prices::new(weights, gain));
         let unstable = AtomicBool::new(false);
         let runs = self.map(|run| {
-            let terms = (!unstable.load(Ordering::Relaxed)).then(|| kernel::terms(&closed, &prices, run))?;
+            let terms = (!unstable.load(Ordering::Relaxed))
+                .then(|| kernel::terms(&closed, &prices, run))?;
             unstable.fetch_or(!costs_in(self.shape, &terms).all(f64::is_finite), Ordering::Relaxed);
             Some(terms)
         });
-        let runs: Vec<Vec<Lanes>> = runs.into_iter().collect::<Option<_>>().filter(|_| !unstable.into_inner())?;
+        let runs: Vec<Vec<Lanes>> =
+            runs.into_iter().collect::<Option<_>>().filter(|_| !unstable.into_inner())?;
         let mut costs = Vec::with_capacity(self.count + WIDTH);
         runs.iter().for_each(|run| costs.extend(costs_in(self.shape, run)));
         costs.truncate(self.count);
@@ -126,10 +138,14 @@ impl Batch {
             let exact = lti::spectral_radius(&self.closed(model, gain, 1.0).0);
             exact.unwrap_or(f64::INFINITY).min(bounds[model])
         };
-        let likeliest = (0..self.count).max_by(|&i, &j| bounds[i].total_cmp(&bounds[j])).unwrap_or(0);
-        (0..self.count).filter(|&model| model != likeliest).fold(radius(likeliest), |worst, model| {
-            if bounds[model] > worst { worst.max(radius(model)) } else { worst }
-        })
+        let likeliest =
+            (0..self.count).max_by(|&i, &j| bounds[i].total_cmp(&bounds[j])).unwrap_or(0);
+        (0..self.count).filter(|&model| model != likeliest).fold(
+            radius(likeliest),
+            |worst, model| {
+                if bounds[model] > worst { worst.max(radius(model)) } else { worst }
+            },
+        )
     }
 }
 
@@ -159,8 +175,10 @@ impl Terms {
     /// The gradient of `Σ weight(j) J_j`, and its Gauss-Newton matrix `2 Σ weight(j) (R + BᵀPB) ⊗ Σ`.
     pub fn derivatives(&self, weight: impl Fn(usize) -> f64) -> (Vec<f64>, Matrix) {
         let ([_, size, curvatures, covariances], n) = (self.shape.terms(), self.shape.states);
-        let (mut slopes, mut products) = (vec![Lanes::ZERO; size], vec![Lanes::ZERO; curvatures * covariances]);
-        let doubled = |model: usize| if model < self.costs.len() { 2.0 * weight(model) } else { 0.0 };
+        let (mut slopes, mut products) =
+            (vec![Lanes::ZERO; size], vec![Lanes::ZERO; curvatures * covariances]);
+        let doubled =
+            |model: usize| if model < self.costs.len() { 2.0 * weight(model) } else { 0.0 };
         let mut packs = (0..).map(|pack| Lanes(from_fn(|lane| doubled(pack * WIDTH + lane))));
         for run in &self.runs {
             let weights: Vec<Lanes> = packs.by_ref().take(run.len() / self.stride()).collect();

@@ -15,7 +15,8 @@ const MOST_NAMED: usize = 24;
 pub fn conflict(objective: &Objective<'_>, start: &Matrix) -> Result<Matrix, Vec<usize>> {
     let attempt = |models: &[usize], from: &Matrix| -> Attempt {
         let part = Objective { batch: &objective.batch.select(models), ..*objective };
-        by_discount(&part, from.clone()).or_else(|_| by_discount(&part, objective.bounds.project(&(start * 0.0))))
+        by_discount(&part, from.clone())
+            .or_else(|_| by_discount(&part, objective.bounds.project(&(start * 0.0))))
     };
     let (mut models, mut gain) = (Vec::new(), start.clone());
     loop {

@@ -52,7 +52,13 @@ impl Descent {
     }
 
     /// Descends until a Newton step promises less than `tolerance` of the cost.
-    pub fn run(&mut self, objective: &Objective<'_>, mut point: Point, tolerance: f64, watch: Watch<'_>) -> (Point, End) {
+    pub fn run(
+        &mut self,
+        objective: &Objective<'_>,
+        mut point: Point,
+        tolerance: f64,
+        watch: Watch<'_>,
+    ) -> (Point, End) {
         for steps in 0.. {
             let Some(direction) = self.history.direction(&point, objective.bounds) else { break };
             let promise = -0.5 * dot(&point.gradient, &direction);
@@ -72,7 +78,13 @@ impl Descent {
         (point, End::Unfinished)
     }
 
-    fn step(&mut self, objective: &Objective<'_>, point: &Point, direction: &[f64], promise: f64) -> Option<Point> {
+    fn step(
+        &mut self,
+        objective: &Objective<'_>,
+        point: &Point,
+        direction: &[f64],
+        promise: f64,
+    ) -> Option<Point> {
         match self.method {
             Method::QuasiNewton => {
                 let next = line_search(objective, point, direction)?;
@@ -83,11 +95,15 @@ impl Descent {
             Method::SdpDescent => {
                 // The Gauss-Newton step has this length in the metric of the trust region.
                 self.reach = self.reach.min((2.0 * promise).sqrt());
-                self.shrinking(objective, point, 2.0, |radius| sdp_descent::long_step(objective, point, radius))
+                self.shrinking(objective, point, 2.0, |radius| {
+                    sdp_descent::long_step(objective, point, radius)
+                })
             }
             Method::ShortSdpDescent => {
                 self.reach = self.reach.min(1.0);
-                self.shrinking(objective, point, 1.2, |share| sdp_descent::bounded_step(objective, point, share))
+                self.shrinking(objective, point, 1.2, |share| {
+                    sdp_descent::bounded_step(objective, point, share)
+                })
             }
         }
     }
@@ -97,17 +113,27 @@ impl Descent {
         let downhill: Vec<f64> = point.gradient.iter().map(|slope| -self.reach * slope).collect();
         let next = line_search(objective, point, &downhill)?;
         let step = &next.gain - &point.gain;
-        let (length, bend) = (dot(step.as_slice(), step.as_slice()), dot(step.as_slice(), &next.gradient) - dot(step.as_slice(), &point.gradient));
+        let (length, bend) = (
+            dot(step.as_slice(), step.as_slice()),
+            dot(step.as_slice(), &next.gradient) - dot(step.as_slice(), &point.gradient),
+        );
         self.reach = if bend > 0.0 { length / bend } else { 2.0 * self.reach };
         Some(next)
     }
 
     /// Halves the reach until the step for it lowers the cost, then lets it grow.
-    fn shrinking(&mut self, objective: &Objective<'_>, point: &Point, growth: f64, step: impl Fn(f64) -> Option<Matrix>) -> Option<Point> {
+    fn shrinking(
+        &mut self,
+        objective: &Objective<'_>,
+        point: &Point,
+        growth: f64,
+        step: impl Fn(f64) -> Option<Matrix>,
+    ) -> Option<Point> {
         /// A step that wins less of what its slope promises has overshot the minimum along it.
         const GOOD: f64 = 0.4;
         for _ in 0..MOST_HALVINGS / 2 {
-            let next = step(self.reach).and_then(|step| objective.at(objective.bounds.project(&(&point.gain + &step))));
+            let next = step(self.reach)
+                .and_then(|step| objective.at(objective.bounds.project(&(&point.gain + &step))));
             if let Some(next) = next.filter(|next| next.value < point.value) {
                 let slope = dot(&point.gradient, (&next.gain - &point.gain).as_slice());
                 self.reach *= if next.value - point.value < GOOD * slope { growth } else { 0.5 };
@@ -124,8 +150,11 @@ impl Descent {
 fn line_search(objective: &Objective<'_>, point: &Point, direction: &[f64]) -> Option<Point> {
     let (from, bounds) = (point.gain.as_slice(), objective.bounds);
     let ahead = |k: usize| if direction[k] > 0.0 { bounds.of(k).1 } else { bounds.of(k).0 };
-    let arrival = |k: usize| if direction[k] == 0.0 { f64::INFINITY } else { (ahead(k) - from[k]) / direction[k] };
-    let first_bend = (0..from.len()).map(arrival).filter(|length| *length > 0.0).fold(f64::INFINITY, f64::min);
+    let arrival = |k: usize| {
+        if direction[k] == 0.0 { f64::INFINITY } else { (ahead(k) - from[k]) / direction[k] }
+    };
+    let first_bend =
+        (0..from.len()).map(arrival).filter(|length| *length > 0.0).fold(f64::INFINITY, f64::min);
     let mut length = 1.0;
     for _ in 0..MOST_HALVINGS {
         let mut gain = point.gain.clone();
@@ -134,7 +163,9 @@ fn line_search(objective: &Objective<'_>, point: &Point, direction: &[f64]) -> O
         }
         let step = &gain - &point.gain;
         let (slope, mut shrink) = (dot(&point.gradient, step.as_slice()), 0.5);
-        if slope < 0.0 && let Some(next) = objective.at(gain) {
+        if slope < 0.0
+            && let Some(next) = objective.at(gain)
+        {
             let mut change = next.value - point.value;
             if change.abs().max(-slope) < RESOLUTION {
                 change = slope.midpoint(dot(&next.gradient, step.as_slice()));
@@ -148,7 +179,8 @@ fn line_search(objective: &Objective<'_>, point: &Point, direction: &[f64]) -> O
             shrink = (0.5 * slope / (slope - change)).clamp(0.1, 0.5);
         }
         // Stopping on the first bound lets the next direction hold that entry there.
-        length = if length > first_bend { first_bend.max(shrink * length) } else { shrink * length };
+        length =
+            if length > first_bend { first_bend.max(shrink * length) } else { shrink * length };
     }
     None
 }

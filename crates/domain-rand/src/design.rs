@@ -108,14 +108,22 @@ pub fn design(models: &Models, weights: &Weights, options: &Options) -> Result<O
 /// # Errors
 /// As for [`design`].
 pub fn design_watched(
-    models: &Models, weights: &Weights, options: &Options, mut watch: impl FnMut(Progress<'_>) -> ControlFlow<()>,
+    models: &Models,
+    weights: &Weights,
+    options: &Options,
+    mut watch: impl FnMut(Progress<'_>) -> ControlFlow<()>,
 ) -> Result<Outcome, Error> {
     run(models, weights, options, &mut watch)
 }
 
 type Watcher<'a> = &'a mut dyn FnMut(Progress<'_>) -> ControlFlow<()>;
 
-fn run(models: &Models, weights: &Weights, options: &Options, watch: Watcher<'_>) -> Result<Outcome, Error> {
+fn run(
+    models: &Models,
+    weights: &Weights,
+    options: &Options,
+    watch: Watcher<'_>,
+) -> Result<Outcome, Error> {
     let (n, m) = (models.states(), models.inputs());
     let (weights, bounds) = (weights.checked(n, m)?, options.constraints.bounds(n, m)?);
     check(models, options)?;
@@ -123,30 +131,48 @@ fn run(models: &Models, weights: &Weights, options: &Options, watch: Watcher<'_>
     let nominal = lti::lqr(&mean.0, &mean.1, &weights.q, &weights.r).ok();
     if models.len() == 1
         && (options.method, &options.start) == (Method::QuasiNewton, &Start::Auto)
-        && let Some(design) = nominal.as_ref().and_then(|best| regulator(&mean, best, &weights, &bounds))
+        && let Some(design) =
+            nominal.as_ref().and_then(|best| regulator(&mean, best, &weights, &bounds))
         && design.worst_radius < options.constraints.decay
     {
         return Ok(Outcome::Stabilized(design));
     } else if n * m > MOST_GAIN_ENTRIES {
-        return Err(Error::TooLarge(format!("the gain has {} entries, and may have {MOST_GAIN_ENTRIES}", n * m)));
+        return Err(Error::TooLarge(format!(
+            "the gain has {} entries, and may have {MOST_GAIN_ENTRIES}",
+            n * m
+        )));
     }
 
     let nominal = nominal.map(|best| best.gain);
-    let units = if options.given_units { Units::given(n, m) } else { Units::balanced(&mean, &weights, nominal.as_ref()) };
+    let units = if options.given_units {
+        Units::given(n, m)
+    } else {
+        Units::balanced(&mean, &weights, nominal.as_ref())
+    };
     let stated = Stated::new(models, &weights, &bounds, units, options);
     let (objective, units) = (stated.objective(options), &stated.units);
     let mut seen = 0;
     let mut watch = |point: &Point| {
         seen += 1;
-        watch(Progress { iteration: seen - 1, gain: &units.given_gain(&point.gain), costs: &point.costs })
+        watch(Progress {
+            iteration: seen - 1,
+            gain: &units.given_gain(&point.gain),
+            costs: &point.costs,
+        })
     };
     let mut search = Search { objective, options, watch: &mut watch };
     let zero = objective.bounds.project(&Matrix::zeros(m, n));
     let found = match &options.start {
         Start::Auto => search.several(&nominal.map_or(zero, |gain| units.gain(&gain))),
-        Start::Gain(gain) => search.mend_and_descend(&units.gain(gain)).map(|minimum| vec![minimum]),
-        Start::CommonCovariance => checked(&objective, start::by_common_covariance(&objective, zero)).map(|at| vec![search.descend(at)]),
-        Start::AlphaDescent => checked(&objective, start::by_alpha_descent(&objective, zero)).map(|at| vec![search.descend(at)]),
+        Start::Gain(gain) => {
+            search.mend_and_descend(&units.gain(gain)).map(|minimum| vec![minimum])
+        }
+        Start::CommonCovariance => {
+            checked(&objective, start::by_common_covariance(&objective, zero))
+                .map(|at| vec![search.descend(at)])
+        }
+        Start::AlphaDescent => checked(&objective, start::by_alpha_descent(&objective, zero))
+            .map(|at| vec![search.descend(at)]),
     };
     let minima = match found {
         Ok(minima) => minima,
@@ -176,34 +202,56 @@ fn check(models: &Models, options: &Options) -> Result<(), Error> {
     let starts = matches!(options.start, Start::CommonCovariance | Start::AlphaDescent);
     let (states, most) = (models.states(), MOST_SDP_WORK / models.states().max(3).pow(4));
     if (descends || starts) && states > MOST_SDP_STATES {
-        Err(Error::TooLarge(format!("semidefinite programs take models of up to {MOST_SDP_STATES} states; use the default method and start")))
+        Err(Error::TooLarge(format!(
+            "semidefinite programs take models of up to {MOST_SDP_STATES} states; use the default method and start"
+        )))
     } else if descends && models.len() > most {
-        Err(Error::TooLarge(format!("SDP descent takes up to {most} models of this size; use fewer, or the default method")))
+        Err(Error::TooLarge(format!(
+            "SDP descent takes up to {most} models of this size; use fewer, or the default method"
+        )))
     } else {
         Ok(())
     }
 }
 
 /// One model's LQR gain is the global minimum, if it is within the bounds.
-fn regulator((a, b): &(Matrix, Matrix), best: &lti::Lqr, weights: &Weights, bounds: &Bounds) -> Option<Design> {
+fn regulator(
+    (a, b): &(Matrix, Matrix),
+    best: &lti::Lqr,
+    weights: &Weights,
+    bounds: &Bounds,
+) -> Option<Design> {
     let worst_radius = lti::spectral_radius(&(a + &(b * &best.gain))).ok()?;
     let cost = dense::dot(best.cost.as_slice(), weights.noise.as_slice());
-    let gain = Some(best.gain.map(|entry| entry + 0.0)).filter(|gain| cost.is_finite() && bounds.project(gain) == *gain)?;
+    let gain = Some(best.gain.map(|entry| entry + 0.0))
+        .filter(|gain| cost.is_finite() && bounds.project(gain) == *gain)?;
     Some(Design { gain, costs: vec![cost], worst_radius, iterations: 0, converged: true })
 }
 
 /// The reason for a failure, or a start that the search for one turned up.
-fn explain(models: &Models, stated: &Stated, options: &Options, closest: &Matrix) -> Result<Point, Outcome> {
+fn explain(
+    models: &Models,
+    stated: &Stated,
+    options: &Options,
+    closest: &Matrix,
+) -> Result<Point, Outcome> {
     let objective = stated.objective(options);
     let prove = |model: usize| {
         let (a, b) = models.get(model)?;
-        Some(Outcome::Impossible { model, obstacle: obstacle(&a, &b, &stated.bounds, objective.decay)? })
+        Some(Outcome::Impossible {
+            model,
+            obstacle: obstacle(&a, &b, &stated.bounds, objective.decay)?,
+        })
     };
-    if let Some(proved) = start::unstable(&objective, closest).into_iter().take(MOST_SUSPECTS).find_map(prove) {
+    if let Some(proved) =
+        start::unstable(&objective, closest).into_iter().take(MOST_SUSPECTS).find_map(prove)
+    {
         return Err(proved);
     }
     let conflict = match (conflict(&objective, closest), &options.start) {
-        (Ok(gain), Start::Auto) if let Some(start) = objective.at(gain.clone()) => return Ok(start),
+        (Ok(gain), Start::Auto) if let Some(start) = objective.at(gain.clone()) => {
+            return Ok(start);
+        }
         (found, _) => found.err().unwrap_or_default(),
     };
     Err(conflict.iter().copied().find_map(prove).unwrap_or_else(|| Outcome::NotFound {
@@ -222,9 +270,20 @@ struct Stated {
 }
 
 impl Stated {
-    fn new(models: &Models, weights: &Weights, bounds: &Bounds, units: Units, options: &Options) -> Self {
+    fn new(
+        models: &Models,
+        weights: &Weights,
+        bounds: &Bounds,
+        units: Units,
+        options: &Options,
+    ) -> Self {
         let bounds = Bounds { lower: units.gain(&bounds.lower), upper: units.gain(&bounds.upper) };
-        Self { batch: Batch::new(models, &units, options.threads), weights: units.weights(weights), bounds, units }
+        Self {
+            batch: Batch::new(models, &units, options.threads),
+            weights: units.weights(weights),
+            bounds,
+            units,
+        }
     }
 
     /// Unconstrained, in the given units.
@@ -239,7 +298,16 @@ impl Stated {
     fn objective(&self, options: &Options) -> Objective<'_> {
         let Self { batch, weights, bounds, .. } = self;
         let (decay, risk) = (options.constraints.decay, options.risk);
-        Objective { batch, weights, bounds, discount: 1.0, decay, barrier: FIRST_SOFTNESS, risk, temperature: 0.0 }
+        Objective {
+            batch,
+            weights,
+            bounds,
+            discount: 1.0,
+            decay,
+            barrier: FIRST_SOFTNESS,
+            risk,
+            temperature: 0.0,
+        }
     }
 }
 

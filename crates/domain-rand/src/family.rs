@@ -26,10 +26,14 @@ impl Law {
     fn fault(self) -> Option<&'static str> {
         match self {
             Self::Fixed(value) => (!value.is_finite()).then_some("the value must be finite"),
-            Self::Uniform(a, b) | Self::Normal(a, b) | Self::LogUniform(a, b) if !(b - a).is_finite() => {
+            Self::Uniform(a, b) | Self::Normal(a, b) | Self::LogUniform(a, b)
+                if !(b - a).is_finite() =>
+            {
                 Some("both numbers must be finite")
             }
-            Self::Normal(_, deviation) => (deviation < 0.0).then_some("the standard deviation is negative"),
+            Self::Normal(_, deviation) => {
+                (deviation < 0.0).then_some("the standard deviation is negative")
+            }
             Self::LogUniform(lower, _) if lower <= 0.0 => Some("the bounds must be positive"),
             Self::Uniform(lower, upper) | Self::LogUniform(lower, upper) => {
                 (lower > upper).then_some("the lower bound must come first")
@@ -89,7 +93,8 @@ impl Family {
     pub fn sample(&self, count: usize, seed: u64) -> Result<Models, Error> {
         let names: Vec<&str> = self.parameters.iter().map(|(name, _)| name.as_str()).collect();
         for (name, law) in &self.parameters {
-            let usable = name.len() < LONGEST_FORMULA && matches!(mathexpr::parse(name), Ok(Expr::Variable(read)) if read == *name);
+            let usable = name.len() < LONGEST_FORMULA
+                && matches!(mathexpr::parse(name), Ok(Expr::Variable(read)) if read == *name);
             let unusable = "choose another name: ASCII letters, digits and _, not `e` or `pi`, and not starting with a digit, `inf` or `nan`";
             if let Some(fault) = law.fault().or((!usable).then_some(unusable)) {
                 return Err(Error::invalid(format!("parameters.{name}"), fault));
@@ -99,10 +104,17 @@ impl Family {
         Models::sample(count, seed, |draw| {
             let values: Vec<f64> = self.parameters.iter().map(|(_, law)| law.draw(draw)).collect();
             let with_values = |fault: String| {
-                let drawn: Vec<String> = names.iter().zip(&values).map(|(name, value)| format!("{name} = {value:.4e}")).collect();
+                let drawn: Vec<String> = names
+                    .iter()
+                    .zip(&values)
+                    .map(|(name, value)| format!("{name} = {value:.4e}"))
+                    .collect();
                 format!("{fault}, where {}", drawn.join(", "))
             };
-            let plant = Plant::new(a.at(&values).map_err(with_values)?, b.at(&values).map_err(with_values)?);
+            let plant = Plant::new(
+                a.at(&values).map_err(with_values)?,
+                b.at(&values).map_err(with_values)?,
+            );
             match self.sampling_time {
                 Some(time) => plant.and_then(|plant| plant.discretized(time)),
                 None => plant,
@@ -122,7 +134,8 @@ struct Template {
 impl Template {
     fn new(name: &'static str, rows: &[Vec<Entry>], parameters: &[&str]) -> Result<Self, Error> {
         let number = |entry: &Entry| if let Entry::Number(number) = entry { *number } else { 0.0 };
-        let numbers: Vec<Vec<f64>> = rows.iter().map(|row| row.iter().map(number).collect()).collect();
+        let numbers: Vec<Vec<f64>> =
+            rows.iter().map(|row| row.iter().map(number).collect()).collect();
         let numbers = Matrix::from_rows(&numbers).map_err(|ragged| Error::invalid(name, ragged))?;
         let mut formulas = Vec::new();
         for (i, row) in rows.iter().enumerate() {
@@ -140,7 +153,8 @@ impl Template {
         let mut matrix = self.numbers.clone();
         for &((i, j), ref formula) in &self.formulas {
             let value = formula.eval(values).ok().filter(|value| value.is_finite());
-            matrix[(i, j)] = value.ok_or_else(|| format!("`{}[{i}][{j}]` has no finite value", self.name))?;
+            matrix[(i, j)] =
+                value.ok_or_else(|| format!("`{}[{i}][{j}]` has no finite value", self.name))?;
         }
         Ok(matrix)
     }
@@ -159,7 +173,9 @@ fn compile(text: &str, parameters: &[&str]) -> Result<Executable, String> {
         _ => format!("cannot read the formula {text:?}"),
     })?;
     Expression::from_ast(powers_first(tree)).compile(parameters).map_err(|error| match error {
-        CompileError::UndefinedVariable(name) => format!("`{name}` is not among the parameters ({})", parameters.join(", ")),
+        CompileError::UndefinedVariable(name) => {
+            format!("`{name}` is not among the parameters ({})", parameters.join(", "))
+        }
         other => other.to_string(),
     })
 }
@@ -169,11 +185,15 @@ fn powers_first(tree: Expr) -> Expr {
     let mended = |tree: Expr| Box::new(powers_first(tree));
     match tree {
         Expr::BinaryOp { op, left, right } => match (op, *left) {
-            (op @ BinOp::Pow, Expr::UnaryMinus(base)) => Expr::UnaryMinus(mended(Expr::BinaryOp { op, left: base, right })),
+            (op @ BinOp::Pow, Expr::UnaryMinus(base)) => {
+                Expr::UnaryMinus(mended(Expr::BinaryOp { op, left: base, right }))
+            }
             (op, left) => Expr::BinaryOp { op, left: mended(left), right: mended(*right) },
         },
         Expr::UnaryMinus(inner) => Expr::UnaryMinus(mended(*inner)),
-        Expr::FunctionCall { name, args } => Expr::FunctionCall { name, args: args.into_iter().map(powers_first).collect() },
+        Expr::FunctionCall { name, args } => {
+            Expr::FunctionCall { name, args: args.into_iter().map(powers_first).collect() }
+        }
         leaf => leaf,
     }
 }

@@ -46,23 +46,34 @@ impl Weights {
     }
 }
 
-fn checked_weight(key: &str, matrix: &Matrix, (size, each): (usize, &str), definite: bool) -> Result<Matrix, Error> {
+fn checked_weight(
+    key: &str,
+    matrix: &Matrix,
+    (size, each): (usize, &str),
+    definite: bool,
+) -> Result<Matrix, Error> {
     let refuse = |fault: String| Err(Error::invalid(key, fault));
     if matrix.shape() != (size, size) {
         let (rows, columns) = matrix.shape();
-        return refuse(format!("is {rows} by {columns}, and must be {size} by {size}: a row for each {each}"));
+        return refuse(format!(
+            "is {rows} by {columns}, and must be {size} by {size}: a row for each {each}"
+        ));
     } else if !matrix.is_finite() {
         return refuse("holds a number that is not finite".into());
     }
-    let units: Vec<f64> = (0..size).map(|i| matrix[(i, i)].abs().max(f64::MIN_POSITIVE).sqrt().recip()).collect();
+    let units: Vec<f64> =
+        (0..size).map(|i| matrix[(i, i)].abs().max(f64::MIN_POSITIVE).sqrt().recip()).collect();
     let mut scaled = matrix.scaled(&units, &units);
     for i in 0..size {
         if let Some(j) = (0..i).find(|&j| (scaled[(i, j)] - scaled[(j, i)]).abs() > ROUNDING) {
-            return refuse(format!("must be symmetric, but entries [{i}][{j}] and [{j}][{i}] differ"));
+            return refuse(format!(
+                "must be symmetric, but entries [{i}][{j}] and [{j}][{i}] differ"
+            ));
         }
         scaled[(i, i)] += if definite { 0.0 } else { ROUNDING };
     }
-    let diagonal = (0..size).all(|i| scaled[(i, i)] > 0.0 && scaled.row(i)[..i].iter().all(|entry| *entry == 0.0));
+    let diagonal = (0..size)
+        .all(|i| scaled[(i, i)] > 0.0 && scaled.row(i)[..i].iter().all(|entry| *entry == 0.0));
     if diagonal || scaled.cholesky().is_some() {
         Ok(matrix.symmetric_part())
     } else if definite {
@@ -129,11 +140,16 @@ impl Default for Constraints {
 impl Constraints {
     pub(crate) fn bounds(&self, states: usize, inputs: usize) -> Result<Bounds, Error> {
         if !(self.decay > 0.0 && self.decay <= 1.0) {
-            return Err(Error::invalid("decay", "is a radius for the poles, above 0 and at most 1"));
+            return Err(Error::invalid(
+                "decay",
+                "is a radius for the poles, above 0 and at most 1",
+            ));
         }
         let side = |key: &str, given: &Option<Matrix>, none: f64| match given {
             Some(given) if given.shape() == (inputs, states) => Ok(given.clone()),
-            Some(_) => Err(Error::invalid(key, format!("must be {inputs} by {states}, like the gain"))),
+            Some(_) => {
+                Err(Error::invalid(key, format!("must be {inputs} by {states}, like the gain")))
+            }
             None => Ok(Matrix::from_fn(inputs, states, |_, _| none)),
         };
         let mut lower = side("lower", &self.lower, f64::NEG_INFINITY)?;
@@ -141,12 +157,18 @@ impl Constraints {
         for (k, (&low, &high)) in lower.as_slice().iter().zip(upper.as_slice()).enumerate() {
             if !(low <= high && low < f64::INFINITY && high > f64::NEG_INFINITY) {
                 let key = format!("lower[{}][{}]", k / states, k % states);
-                return Err(Error::invalid(key, format!("no number lies between {low} and the upper bound {high}")));
+                return Err(Error::invalid(
+                    key,
+                    format!("no number lies between {low} and the upper bound {high}"),
+                ));
             }
         }
         for &(i, j) in &self.zeros {
             if !(i < inputs && j < states && lower[(i, j)] <= 0.0 && upper[(i, j)] >= 0.0) {
-                return Err(Error::invalid("zeros", format!("entry [{i}][{j}] is outside the gain, or its bounds exclude zero")));
+                return Err(Error::invalid(
+                    "zeros",
+                    format!("entry [{i}][{j}] is outside the gain, or its bounds exclude zero"),
+                ));
             }
             (lower[(i, j)], upper[(i, j)]) = (0.0, 0.0);
         }
@@ -168,7 +190,9 @@ impl Bounds {
 
     /// The nearest gain within the ranges.
     pub fn project(&self, gain: &Matrix) -> Matrix {
-        Matrix::from_fn(gain.rows(), gain.columns(), |i, j| gain[(i, j)].max(self.lower[(i, j)]).min(self.upper[(i, j)]))
+        Matrix::from_fn(gain.rows(), gain.columns(), |i, j| {
+            gain[(i, j)].max(self.lower[(i, j)]).min(self.upper[(i, j)])
+        })
     }
 
     pub fn is_fixed(&self, input: usize, state: usize) -> bool {

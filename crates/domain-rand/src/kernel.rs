@@ -70,7 +70,12 @@ impl Prices {
     pub fn new(weights: &Weights, gain: &Matrix) -> Self {
         let pulled = &weights.r * gain;
         let state = spread(&(&weights.q + &(&gain.transpose() * &pulled)));
-        Self { state, pulled: spread(&pulled), input: spread(&weights.r), noise: spread(&weights.noise) }
+        Self {
+            state,
+            pulled: spread(&pulled),
+            input: spread(&weights.r),
+            noise: spread(&weights.noise),
+        }
     }
 }
 
@@ -115,10 +120,17 @@ impl Loop {
     }
 
     #[inline(always)]
-    fn terms<const UNROLLED: bool>(&self, n: usize, prices: &Prices, packs: &[Lanes]) -> Vec<Lanes> {
+    fn terms<const UNROLLED: bool>(
+        &self,
+        n: usize,
+        prices: &Prices,
+        packs: &[Lanes],
+    ) -> Vec<Lanes> {
         let (m, square) = (self.shape.inputs, [n; 3]);
-        let (mut large, mut small) = (vec![Lanes::ZERO; 6 * n * n], vec![Lanes::ZERO; m * (3 * n + m)]);
-        let [closed_turned, mut power, turned, mut spare, cost, covariance] = split(&mut large, n * n);
+        let (mut large, mut small) =
+            (vec![Lanes::ZERO; 6 * n * n], vec![Lanes::ZERO; m * (3 * n + m)]);
+        let [closed_turned, mut power, turned, mut spare, cost, covariance] =
+            split(&mut large, n * n);
         let (wide, curvature) = small.split_at_mut(3 * m * n);
         let [b_turned, b_cost, slope] = split(wide, m * n);
         let packs = packs.chunks_exact(self.shape.model());
@@ -212,7 +224,13 @@ fn split<const COUNT: usize>(mut storage: &mut [Lanes], each: usize) -> [&mut [L
 /// Adds each pack's half gradient, and each product of an entry of `R + BᵀPB` with one of `Σ`, times
 /// the pack's `weights`.
 #[multiversion(targets("x86_64+avx+avx2"))]
-pub fn accumulate(shape: Shape, terms: &[Lanes], weights: &[Lanes], slopes: &mut [Lanes], products: &mut [Lanes]) {
+pub fn accumulate(
+    shape: Shape,
+    terms: &[Lanes],
+    weights: &[Lanes],
+    slopes: &mut [Lanes],
+    products: &mut [Lanes],
+) {
     let lengths = shape.terms();
     for (pack, &weight) in terms.chunks_exact(lengths.iter().sum()).zip(weights) {
         let (slope, rest) = pack[1..].split_at(lengths[1]);

@@ -94,7 +94,13 @@ pub enum Mode {
 ///
 /// `UNROLLED` is for sizes known when compiling, where loops disappear.
 #[inline(always)]
-pub fn product<const UNROLLED: bool>(target: &mut [Lanes], mode: Mode, left: &[Lanes], right: &[Lanes], sizes: [usize; 3]) {
+pub fn product<const UNROLLED: bool>(
+    target: &mut [Lanes],
+    mode: Mode,
+    left: &[Lanes],
+    right: &[Lanes],
+    sizes: [usize; 3],
+) {
     let [rows, columns, _] = sizes;
     if UNROLLED {
         for i in 0..rows {
@@ -116,7 +122,13 @@ pub fn product<const UNROLLED: bool>(target: &mut [Lanes], mode: Mode, left: &[L
 
 /// Tiles of three by three keep nine sums and their operands in the sixteen vector registers.
 #[multiversion(targets("x86_64+avx+avx2"))]
-fn tiled_product(target: &mut [Lanes], mode: Mode, left: &[Lanes], right: &[Lanes], sizes: [usize; 3]) {
+fn tiled_product(
+    target: &mut [Lanes],
+    mode: Mode,
+    left: &[Lanes],
+    right: &[Lanes],
+    sizes: [usize; 3],
+) {
     let [rows, columns, _] = sizes;
     let mut i = 0;
     while i < rows {
@@ -139,7 +151,12 @@ fn tiled_product(target: &mut [Lanes], mode: Mode, left: &[Lanes], right: &[Lane
 #[inline(always)]
 #[expect(clippy::needless_range_loop, reason = "the indices are those of the formula")]
 fn tile<const HEIGHT: usize, const BREADTH: usize>(
-    target: &mut [Lanes], mode: Mode, left: &[Lanes], right: &[Lanes], [_, columns, inner]: [usize; 3], (top, first): (usize, usize),
+    target: &mut [Lanes],
+    mode: Mode,
+    left: &[Lanes],
+    right: &[Lanes],
+    [_, columns, inner]: [usize; 3],
+    (top, first): (usize, usize),
 ) {
     let left: [&[Lanes]; HEIGHT] = from_fn(|i| &left[(top + i) * inner..][..inner]);
     let right: [&[Lanes]; BREADTH] = from_fn(|j| &right[(first + j) * inner..][..inner]);

@@ -38,9 +38,15 @@ impl Models {
     ///
     /// # Errors
     /// The closure's, and those of [`Self::new`].
-    pub fn sample<E: ToString>(count: usize, seed: u64, mut plant: impl FnMut(&mut Draw) -> Result<Plant, E>) -> Result<Self, Error> {
+    pub fn sample<E: ToString>(
+        count: usize,
+        seed: u64,
+        mut plant: impl FnMut(&mut Draw) -> Result<Plant, E>,
+    ) -> Result<Self, Error> {
         let mut draw = Draw::new(seed);
-        Self::collect((0..count).map(|model| plant(&mut draw).map_err(|fault| Error::Model { model, fault: fault.to_string() })))
+        Self::collect((0..count).map(|model| {
+            plant(&mut draw).map_err(|fault| Error::Model { model, fault: fault.to_string() })
+        }))
     }
 
     fn collect(plants: impl Iterator<Item = Result<Plant, Error>>) -> Result<Self, Error> {
@@ -53,15 +59,22 @@ impl Models {
                 (all.states, all.inputs) = (n, m);
             }
             if !(1..=MOST_STATES).contains(&n) || !(1..=MOST_INPUTS).contains(&m) {
-                let fault = format!("it has {n} states and {m} inputs, and needs 1 to {MOST_STATES} and 1 to {MOST_INPUTS}");
+                let fault = format!(
+                    "it has {n} states and {m} inputs, and needs 1 to {MOST_STATES} and 1 to {MOST_INPUTS}"
+                );
                 return Err(Error::Model { model, fault });
             } else if (n, m) != (all.states, all.inputs) {
-                let fault = format!("it has {n} states and {m} inputs, and model 0 has {} and {}", all.states, all.inputs);
+                let fault = format!(
+                    "it has {n} states and {m} inputs, and model 0 has {} and {}",
+                    all.states, all.inputs
+                );
                 return Err(Error::Model { model, fault });
             }
             let most = MOST_ENTRIES / all.stride();
             if promised.max(model + 1) > most {
-                return Err(Error::TooLarge(format!("at most {most} models of this size fit the limit on memory")));
+                return Err(Error::TooLarge(format!(
+                    "at most {most} models of this size fit the limit on memory"
+                )));
             }
             all.entries.extend_from_slice(plant.a().as_slice());
             all.entries.extend_from_slice(plant.b().as_slice());

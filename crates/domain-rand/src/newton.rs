@@ -24,7 +24,9 @@ impl Metric {
     pub fn new(point: &Point, entries: Vec<usize>) -> Option<Self> {
         let floor = point.curvature.trace() * f64::EPSILON + f64::MIN_POSITIVE;
         let root = DAMPINGS.iter().find_map(|damping| {
-            let mut part = Matrix::from_fn(entries.len(), entries.len(), |i, j| point.curvature[(entries[i], entries[j])]);
+            let mut part = Matrix::from_fn(entries.len(), entries.len(), |i, j| {
+                point.curvature[(entries[i], entries[j])]
+            });
             (0..entries.len()).for_each(|i| part[(i, i)] += damping * (part[(i, i)] + floor));
             part.cholesky()
         })?;
@@ -51,7 +53,10 @@ impl History {
     pub fn record(&mut self, from: &Point, to: &Point) {
         let step = (&to.gain - &from.gain).as_slice().to_vec();
         self.0.truncate(MEMORY - 1);
-        self.0.push_front([step, to.gradient.iter().zip(&from.gradient).map(|(to, from)| to - from).collect()]);
+        self.0.push_front([
+            step,
+            to.gradient.iter().zip(&from.gradient).map(|(to, from)| to - from).collect(),
+        ]);
     }
 
     /// Forgets all, and tells whether there was anything.
@@ -65,7 +70,8 @@ impl History {
             let ((lower, upper), entry) = (bounds.of(k), point.gain.as_slice()[k]);
             lower == upper || (entry <= lower && motion < 0.0) || (entry >= upper && motion > 0.0)
         };
-        let mut free: Vec<usize> = (0..point.gradient.len()).filter(|&k| !blocked(k, -point.gradient[k])).collect();
+        let mut free: Vec<usize> =
+            (0..point.gradient.len()).filter(|&k| !blocked(k, -point.gradient[k])).collect();
         loop {
             let metric = Metric::new(point, free)?;
             let direction = self.two_loops(&metric, &point.gradient);
@@ -79,7 +85,9 @@ impl History {
     fn two_loops(&self, metric: &Metric, gradient: &[f64]) -> Vec<f64> {
         let part = |whole: &[f64]| metric.entries.iter().map(|&k| whole[k]).collect::<Vec<f64>>();
         let moving = |step: &[f64]| step.iter().filter(|entry| **entry != 0.0).count();
-        let add = |sum: &mut [f64], weight: f64, more: &[f64]| sum.iter_mut().zip(more).for_each(|(sum, more)| *sum += weight * more);
+        let add = |sum: &mut [f64], weight: f64, more: &[f64]| {
+            sum.iter_mut().zip(more).for_each(|(sum, more)| *sum += weight * more)
+        };
         let (mut direction, mut used) = (part(gradient), Vec::new());
         for [whole_step, change] in &self.0 {
             let (step, change) = (part(whole_step), part(change));

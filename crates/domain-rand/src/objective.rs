@@ -79,7 +79,8 @@ impl Objective<'_> {
             let total: f64 = guard.costs.iter().sum();
             let (gradient, curvature) = guard.derivatives(|_| self.barrier / total);
             // A cost grows as one over the distance to the edge, which Gauss-Newton misses.
-            let bends: Vec<f64> = guard.costs.iter().map(|cost| self.barrier / (total * cost)).collect();
+            let bends: Vec<f64> =
+                guard.costs.iter().map(|cost| self.barrier / (total * cost)).collect();
             point.value += self.barrier * total.ln();
             point.gradient.iter_mut().zip(gradient).for_each(|(sum, more)| *sum += more);
             point.curvature = &(&point.curvature + &curvature) + &scatter(&guard, &bends, false);
@@ -93,15 +94,25 @@ impl Objective<'_> {
             let total = terms.costs.iter().sum::<f64>().max(LEAST_COST);
             let (gradient, curvature) = terms.derivatives(|_| total.recip());
             let value = (total / self.batch.count as f64).ln();
-            return Point { gain, value, gradient, curvature, costs: terms.costs, shares: Vec::new() };
+            return Point {
+                gain,
+                value,
+                gradient,
+                curvature,
+                costs: terms.costs,
+                shares: Vec::new(),
+            };
         }
         // Rockafellar and Uryasev's min over t of t + Σ max(J - t, 0) / tail, with a soft maximum.
         let threshold = threshold(&terms.costs, tail, self.temperature);
         let excesses = terms.costs.iter().map(|cost| (cost - threshold) / self.temperature);
-        let soft = |z: f64| z.max(0.0) + if z.abs() < SATURATED { (-z.abs()).exp().ln_1p() } else { 0.0 };
-        let total = (tail * threshold + self.temperature * excesses.clone().map(soft).sum::<f64>()).max(LEAST_COST);
+        let soft =
+            |z: f64| z.max(0.0) + if z.abs() < SATURATED { (-z.abs()).exp().ln_1p() } else { 0.0 };
+        let total = (tail * threshold + self.temperature * excesses.clone().map(soft).sum::<f64>())
+            .max(LEAST_COST);
         let shares: Vec<f64> = excesses.map(|z| logistic(z) / total).collect();
-        let bends: Vec<f64> = shares.iter().map(|share| share * (1.0 - share * total) / self.temperature).collect();
+        let bends: Vec<f64> =
+            shares.iter().map(|share| share * (1.0 - share * total) / self.temperature).collect();
         let (gradient, curvature) = terms.derivatives(|model| shares[model]);
         let curvature = &curvature + &scatter(&terms, &bends, true);
         Point { gain, value: (total / tail).ln(), gradient, curvature, costs: terms.costs, shares }
@@ -122,7 +133,8 @@ fn threshold(costs: &[f64], tail: f64, temperature: f64) -> f64 {
     let (mut low, mut high) = (level - SATURATED * temperature, level + SATURATED * temperature);
     for _ in 0..MOST_STEPS {
         let counts = costs.iter().map(|cost| logistic((cost - level) / temperature));
-        let (excess, slope) = counts.fold((-tail, 0.0), |(sum, slope), count| (sum + count, slope + count * (1.0 - count)));
+        let (excess, slope) = counts
+            .fold((-tail, 0.0), |(sum, slope), count| (sum + count, slope + count * (1.0 - count)));
         if excess.abs() < CLOSE * tail {
             break;
         }
@@ -144,6 +156,8 @@ fn scatter(terms: &Terms, bends: &[f64], centred: bool) -> Matrix {
     let weights: Vec<f64> = models.iter().map(|&model| bends[model]).collect();
     let share = if centred { weights.iter().sum::<f64>().recip() } else { 0.0 };
     let sum = rows.apply_transposed(&weights);
-    let roots = Matrix::from_fn(rows.rows(), rows.columns(), |i, j| weights[i].sqrt() * (rows[(i, j)] - share * sum[j]));
+    let roots = Matrix::from_fn(rows.rows(), rows.columns(), |i, j| {
+        weights[i].sqrt() * (rows[(i, j)] - share * sum[j])
+    });
     &roots.transpose() * &roots
 }

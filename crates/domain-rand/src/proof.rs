@@ -31,17 +31,26 @@ pub fn obstacle(a: &Matrix, b: &Matrix, bounds: &Bounds, decay: f64) -> Option<O
     let stuck = |a: &Matrix, directions: &Matrix| {
         // Floating point clears most models at once: it finds them a gain.
         let (slowed, unit) = (a * decay.recip(), Matrix::identity);
-        if n > MOST_STATES || lti::lqr(&slowed, &directions.transpose(), &unit(n), &unit(directions.rows())).is_ok() {
+        if n > MOST_STATES
+            || lti::lqr(&slowed, &directions.transpose(), &unit(n), &unit(directions.rows()))
+                .is_ok()
+        {
             return Some(false);
         }
         let rest = unreached(&exact(a)?, exact(directions)?);
         Some(!roots_within(characteristic(&rest), &RBig::try_from(decay).ok()?))
     };
-    sides.into_iter().find(|(_, a, directions)| stuck(a, directions) == Some(true)).map(|side| side.0)
+    sides
+        .into_iter()
+        .find(|(_, a, directions)| stuck(a, directions) == Some(true))
+        .map(|side| side.0)
 }
 
 fn exact(matrix: &Matrix) -> Option<Vec<Vector>> {
-    matrix.iter_rows().map(|row| row.iter().map(|&entry| RBig::try_from(entry).ok()).collect()).collect()
+    matrix
+        .iter_rows()
+        .map(|row| row.iter().map(|&entry| RBig::try_from(entry).ok()).collect())
+        .collect()
 }
 
 fn apply(rows: &[Vector], vector: &[RBig]) -> Vector {
@@ -66,7 +75,8 @@ fn unreached(a: &[Vector], mut directions: Vec<Vector>) -> Vec<Vector> {
             directions.push(apply(a, &direction));
         }
     }
-    let others: Vec<usize> = (0..a.len()).filter(|i| basis.iter().all(|(pivot, _)| pivot != i)).collect();
+    let others: Vec<usize> =
+        (0..a.len()).filter(|i| basis.iter().all(|(pivot, _)| pivot != i)).collect();
     let image = |&j: &usize| {
         let column = reduced(&basis, a.iter().map(|row| row[j].clone()).collect());
         others.iter().map(|&i| column[i].clone()).collect()
@@ -83,7 +93,8 @@ fn characteristic(a: &[Vector]) -> Vector {
             column[i] += &coefficients[k - 1];
             *column = apply(a, column);
         }
-        let trace = columns.iter().enumerate().fold(RBig::ZERO, |sum, (i, column)| sum + &column[i]);
+        let trace =
+            columns.iter().enumerate().fold(RBig::ZERO, |sum, (i, column)| sum + &column[i]);
         coefficients.push(-trace / RBig::from(k));
     }
     coefficients
@@ -91,7 +102,8 @@ fn characteristic(a: &[Vector]) -> Vector {
 
 /// Whether every root of a monic polynomial is strictly within `radius`, by Schur and Cohn's test.
 fn roots_within(coefficients: Vector, radius: &RBig) -> bool {
-    let mut monic: Vector = coefficients.iter().enumerate().map(|(k, entry)| entry / radius.pow(k)).collect();
+    let mut monic: Vector =
+        coefficients.iter().enumerate().map(|(k, entry)| entry / radius.pow(k)).collect();
     while let [_, .., last] = &monic[..] {
         let leading = RBig::ONE - last * last;
         if leading <= RBig::ZERO {

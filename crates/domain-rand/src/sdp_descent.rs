@@ -68,7 +68,8 @@ fn shaped(like: &Matrix, entries: &[f64]) -> Matrix {
 pub fn step_bound(batch: &Batch, gain: &Matrix, rate: f64) -> Option<f64> {
     (0..batch.count).try_fold(f64::INFINITY, |least, model| {
         let (closed, b) = batch.closed(model, gain, rate);
-        let room = lti::lyapunov(&closed, &Matrix::identity(closed.rows())).ok()?.frobenius_norm().recip();
+        let room =
+            lti::lyapunov(&closed, &Matrix::identity(closed.rows())).ok()?.frobenius_norm().recip();
         // √(a² + room) - a, without the cancellation.
         let size = closed.frobenius_norm();
         Some(least.min(room / ((size * size + room).sqrt() + size) / b.frobenius_norm()))
@@ -79,7 +80,11 @@ pub fn step_bound(batch: &Batch, gain: &Matrix, rate: f64) -> Option<f64> {
 pub fn bounded_step(objective: &Objective<'_>, point: &Point, share: f64) -> Option<Matrix> {
     // Without inputs that act, the bound is infinite, and the gain's own size is the only scale.
     let bound = step_bound(objective.batch, &point.gain, objective.decay)?;
-    short_step(objective, point, share * if bound.is_finite() { bound } else { point.gain.frobenius_norm() })
+    short_step(
+        objective,
+        point,
+        share * if bound.is_finite() { bound } else { point.gain.frobenius_norm() },
+    )
 }
 
 /// The published SDP: the linearized cost over `δ` and each `σ_j`, with `‖δ‖ <= length`.
@@ -101,10 +106,13 @@ pub fn short_step(objective: &Objective<'_>, point: &Point, length: f64) -> Opti
     }
     if objective.decay < 1.0 {
         let without = Objective { decay: 1.0, ..*objective }.at(gain.clone())?;
-        changes.push(step.dot(&(&shaped(gain, &point.gradient) - &shaped(gain, &without.gradient))));
+        changes
+            .push(step.dot(&(&shaped(gain, &point.gradient) - &shaped(gain, &without.gradient))));
     }
     program.norm_at_most(&step, 1.0);
-    program.minimize(changes.into_iter().sum::<Affine>() * dot(&point.gradient, &point.gradient).sqrt().recip());
+    program.minimize(
+        changes.into_iter().sum::<Affine>() * dot(&point.gradient, &point.gradient).sqrt().recip(),
+    );
     Some(&program.solve().ok()?.candidate()?.value(&step) * length)
 }
 
@@ -121,7 +129,8 @@ pub fn long_step(objective: &Objective<'_>, point: &Point, radius: f64) -> Optio
     let scale = radius / typical;
     let mut program = Program::new();
     let step = step_variable(&mut program, bounds, gain, scale);
-    let entries: Vec<[Affine; 1]> = metric.entries.iter().map(|k| [step.entry(k / n, k % n)]).collect();
+    let entries: Vec<[Affine; 1]> =
+        metric.entries.iter().map(|k| [step.entry(k / n, k % n)]).collect();
     let stacked = Affine::blocks(&entries.iter().map(|entry| &entry[..]).collect::<Vec<_>>());
     program.norm_at_most(&metric.root.transpose() * stacked * typical.recip(), 1.0);
 
@@ -132,6 +141,9 @@ pub fn long_step(objective: &Objective<'_>, point: &Point, radius: f64) -> Optio
         let next = model.moved(&step) * scale + &model.closed;
         program.positive_semidefinite(lmi![[&identity], [next, &kept + &(&identity * ROOM)]]);
     }
-    program.minimize(step.dot(&shaped(gain, &point.gradient)) * dot(&point.gradient, &point.gradient).sqrt().recip());
+    program.minimize(
+        step.dot(&shaped(gain, &point.gradient))
+            * dot(&point.gradient, &point.gradient).sqrt().recip(),
+    );
     Some(&program.solve().ok()?.candidate()?.value(&step) * scale)
 }

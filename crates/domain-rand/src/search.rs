@@ -44,7 +44,9 @@ fn unwatched(_: &Point) -> ControlFlow<()> {
 /// The objective at a gain, which is first mended if it does not stabilize.
 fn enter(objective: &Objective<'_>, gain: &Matrix) -> Result<Point, Matrix> {
     let gain = objective.bounds.project(gain);
-    objective.at(gain.clone()).map_or_else(|| checked(objective, start::by_discount(objective, gain)), Ok)
+    objective
+        .at(gain.clone())
+        .map_or_else(|| checked(objective, start::by_discount(objective, gain)), Ok)
 }
 
 pub fn checked(objective: &Objective<'_>, attempt: Attempt) -> Result<Point, Matrix> {
@@ -55,8 +57,11 @@ pub fn checked(objective: &Objective<'_>, attempt: Attempt) -> Result<Point, Mat
 fn scout(objective: &Objective<'_>, gain: &Matrix, known: &[Point]) -> Option<Point> {
     let is_known = |gain: &Matrix| known.iter().any(|minimum| minimum.distance(gain) < SAME_BASIN);
     let start = enter(objective, Some(gain).filter(|gain| !is_known(gain))?).ok()?;
-    let mut watch = |point: &Point| if is_known(&point.gain) { ControlFlow::Break(()) } else { unwatched(point) };
-    let (point, _) = Descent::new(Method::QuasiNewton, None).run(objective, start, SCOUTING, &mut watch);
+    let mut watch = |point: &Point| {
+        if is_known(&point.gain) { ControlFlow::Break(()) } else { unwatched(point) }
+    };
+    let (point, _) =
+        Descent::new(Method::QuasiNewton, None).run(objective, start, SCOUTING, &mut watch);
     (!is_known(&point.gain)).then_some(point)
 }
 
@@ -65,11 +70,19 @@ fn further_starts(objective: &Objective<'_>, count: usize) -> impl Iterator<Item
     let Objective { batch, weights, decay, .. } = *objective;
     let own = batch.spread(count).into_iter().filter_map(move |model| {
         let (a, b) = batch.model(model);
-        Some(lti::lqr(&(&a * decay.recip()), &(&b * decay.recip()), &weights.q, &weights.r).ok()?.gain)
+        Some(
+            lti::lqr(&(&a * decay.recip()), &(&b * decay.recip()), &weights.q, &weights.r)
+                .ok()?
+                .gain,
+        )
     });
     let mut draw = Draw::new(0);
     // In balanced units the entries of a good gain are of order one.
-    let random = (0..).map(move |k| Matrix::from_fn(batch.shape.inputs, batch.shape.states, |_, _| draw.normal(0.0, f64::from(k > 0))));
+    let random = (0..).map(move |k| {
+        Matrix::from_fn(batch.shape.inputs, batch.shape.states, |_, _| {
+            draw.normal(0.0, f64::from(k > 0))
+        })
+    });
     own.chain(random).take(count)
 }
 
@@ -113,21 +126,39 @@ impl Search<'_> {
     pub fn several(&mut self, first: &Matrix) -> Result<Vec<Minimum>, Matrix> {
         let whole = self.objective;
         let mut failure = first.clone();
-        let mut minima = Vec::from_iter(self.mend_and_descend(first).map_err(|best| failure = best).ok());
+        let mut minima =
+            Vec::from_iter(self.mend_and_descend(first).map_err(|best| failure = best).ok());
         let baseline = self.options.method != Method::QuasiNewton;
-        let count = self.options.starts.map_or_else(|| self.default_starts(minima.is_empty()), |all| all.saturating_sub(1));
-        if count > 0 && !minima.iter().any(|minimum| minimum.end == End::Stopped || (baseline && self.options.starts.is_none())) {
-            let few = whole.batch.select(&whole.batch.spread((SCOUTING_WORK / whole.batch.work()).max(8)));
+        let count = self
+            .options
+            .starts
+            .map_or_else(|| self.default_starts(minima.is_empty()), |all| all.saturating_sub(1));
+        if count > 0
+            && !minima.iter().any(|minimum| {
+                minimum.end == End::Stopped || (baseline && self.options.starts.is_none())
+            })
+        {
+            let few = whole
+                .batch
+                .select(&whole.batch.spread((SCOUTING_WORK / whole.batch.work()).max(8)));
             let part = Objective { batch: &few, ..whole };
             let on_part = |minimum: &Minimum| {
-                if few.count == whole.batch.count { Some(minimum.point.clone()) } else { scout(&part, &minimum.point.gain, &[]) }
+                if few.count == whole.batch.count {
+                    Some(minimum.point.clone())
+                } else {
+                    scout(&part, &minimum.point.gain, &[])
+                }
             };
             let mut known: Vec<Point> = minima.iter().filter_map(on_part).collect();
             for gain in further_starts(&whole, count) {
                 let Some(found) = scout(&part, &gain, &known) else { continue };
-                let is_known = |gain: &Matrix, minima: &[Minimum]| minima.iter().any(|old| old.point.distance(gain) < SAME_BASIN);
+                let is_known = |gain: &Matrix, minima: &[Minimum]| {
+                    minima.iter().any(|old| old.point.distance(gain) < SAME_BASIN)
+                };
                 match self.mend_and_descend(&found.gain) {
-                    Ok(new) if new.end == End::Stopped || !is_known(&new.point.gain, &minima) => minima.push(new),
+                    Ok(new) if new.end == End::Stopped || !is_known(&new.point.gain, &minima) => {
+                        minima.push(new)
+                    }
                     _ => {}
                 }
                 if minima.iter().any(|minimum| minimum.end == End::Stopped) {
@@ -143,7 +174,13 @@ impl Search<'_> {
     fn default_starts(&self, failed: bool) -> usize {
         let Batch { count, .. } = *self.objective.batch;
         let work = count * self.objective.batch.work();
-        if failed && work < SCOUTING_WORK { 16 } else if work < SCOUTING_WORK { 8 } else { 3 }
+        if failed && work < SCOUTING_WORK {
+            16
+        } else if work < SCOUTING_WORK {
+            8
+        } else {
+            3
+        }
     }
 
     /// Lowers the barrier and the temperature in stages, each starting where the last ended.
@@ -157,7 +194,8 @@ impl Search<'_> {
             let softness = FIRST_SOFTNESS * 0.1f64.powi(stage);
             let temperature = softness * self.options.risk.of(&minimum.point.costs);
             let objective = Objective { barrier: softness, temperature, ..self.objective };
-            let start = (minimum.end != End::Stopped).then(|| objective.at(minimum.point.gain.clone()));
+            let start =
+                (minimum.end != End::Stopped).then(|| objective.at(minimum.point.gain.clone()));
             let Some(start) = start.flatten() else { break };
             let (point, end) = self.descent().run(&objective, start, 1e-2 * softness, self.watch);
             minimum = Minimum { point, end };
@@ -167,14 +205,17 @@ impl Search<'_> {
 
     /// The best of these minima, once sharpened.
     pub fn best(&mut self, minima: Vec<Minimum>) -> Option<Minimum> {
-        let (risk, stopped): (Risk, _) = (self.options.risk, |minimum: &Minimum| minimum.end == End::Stopped);
+        let (risk, stopped): (Risk, _) =
+            (self.options.risk, |minimum: &Minimum| minimum.end == End::Stopped);
         let (mut cut_short, mut all) = (minima.iter().any(stopped), Vec::new());
         for minimum in minima {
             let minimum = if cut_short { minimum } else { self.sharpen(minimum) };
             cut_short |= stopped(&minimum);
             all.push(minimum);
         }
-        let best = all.into_iter().min_by(|a, b| risk.of(&a.point.costs).total_cmp(&risk.of(&b.point.costs)))?;
+        let best = all
+            .into_iter()
+            .min_by(|a, b| risk.of(&a.point.costs).total_cmp(&risk.of(&b.point.costs)))?;
         Some(if cut_short { Minimum { end: End::Stopped, ..best } } else { best })
     }
 }
@@ -188,5 +229,6 @@ fn lead(objective: &Objective<'_>, gain: &Matrix, descent: &mut Descent) -> Matr
     }
     let few = objective.batch.select(&objective.batch.spread(objective.batch.count / 16));
     let part = Objective { batch: &few, ..*objective };
-    enter(&part, gain).map_or_else(|best| best, |start| descent.run(&part, start, CLOSELY, &mut unwatched).0.gain)
+    enter(&part, gain)
+        .map_or_else(|best| best, |start| descent.run(&part, start, CLOSELY, &mut unwatched).0.gain)
 }

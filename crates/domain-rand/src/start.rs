@@ -31,7 +31,8 @@ fn definite(weight: &Matrix) -> Matrix {
 
 /// The models that score at least `limit`, worst first.
 pub fn offenders(scores: &[f64], limit: f64) -> Vec<usize> {
-    let mut models: Vec<usize> = (0..scores.len()).filter(|&model| scores[model] >= limit).collect();
+    let mut models: Vec<usize> =
+        (0..scores.len()).filter(|&model| scores[model] >= limit).collect();
     models.sort_by(|&i, &j| scores[j].total_cmp(&scores[i]));
     models
 }
@@ -41,7 +42,8 @@ pub fn unstable(objective: &Objective<'_>, gain: &Matrix) -> Vec<usize> {
     let mut models = offenders(&objective.batch.radius_bounds(gain), objective.decay);
     if !models.is_empty() {
         let unit = Weights::identity(gain.columns(), gain.rows());
-        let mut costs = objective.batch.select(&models).costs(&unit, gain, objective.decay).into_iter();
+        let mut costs =
+            objective.batch.select(&models).costs(&unit, gain, objective.decay).into_iter();
         models.retain(|_| costs.next() == Some(f64::INFINITY));
     }
     models
@@ -50,14 +52,23 @@ pub fn unstable(objective: &Objective<'_>, gain: &Matrix) -> Vec<usize> {
 /// Runs `attempt` on a few models, and adds those that its gain fails until there are none. Few
 /// models decide, so this takes time in proportion to their number and not to all.
 fn on_working_set(
-    objective: &Objective<'_>, size: usize, mut gain: Matrix,
-    attempt: impl Fn(&Objective<'_>, Matrix) -> Attempt, failed: impl Fn(&Matrix) -> Vec<usize>,
+    objective: &Objective<'_>,
+    size: usize,
+    mut gain: Matrix,
+    attempt: impl Fn(&Objective<'_>, Matrix) -> Attempt,
+    failed: impl Fn(&Matrix) -> Vec<usize>,
 ) -> Attempt {
     let mut working = objective.batch.spread(size);
     for _ in 0..MOST_STAGES {
-        gain = attempt(&Objective { batch: &objective.batch.select(&working), ..*objective }, gain)?;
+        gain =
+            attempt(&Objective { batch: &objective.batch.select(&working), ..*objective }, gain)?;
         let failed = failed(&gain);
-        let recruits: Vec<usize> = failed.iter().copied().filter(|model| !working.contains(model)).take(RECRUITS).collect();
+        let recruits: Vec<usize> = failed
+            .iter()
+            .copied()
+            .filter(|model| !working.contains(model))
+            .take(RECRUITS)
+            .collect();
         if recruits.is_empty() {
             return if failed.is_empty() { Ok(gain) } else { Err(gain) };
         }
@@ -91,7 +102,9 @@ fn ease_discount(objective: &Objective<'_>, mut gain: Matrix) -> Attempt {
             return Ok(gain);
         }
         let discounted = Objective { discount: level, decay: 1.0, ..*objective };
-        let Some(point) = discounted.at(gain).filter(|_| level - radius > JAMMED * level) else { break };
+        let Some(point) = discounted.at(gain).filter(|_| level - radius > JAMMED * level) else {
+            break;
+        };
         let mut descent = Descent::new(Method::QuasiNewton, Some(STEPS_IN_A_STAGE));
         gain = descent.run(&discounted, point, ROUGHLY, &mut |_| ControlFlow::Continue(())).0.gain;
         radius = objective.batch.worst_radius(&gain);
@@ -130,10 +143,27 @@ pub fn by_common_covariance(objective: &Objective<'_>, fallback: Matrix) -> Atte
     // The solver's word is not taken: a model passes if the bound is a Lyapunov function for it.
     let failed = |gain: &Matrix| {
         let root = bound.borrow().cholesky();
-        let growth = |model| Some(Whitened::new(&batch.closed(model, gain, decay), root.clone()?)?.closed.spectral_norm());
-        offenders(&(0..batch.count).map(|model| growth(model).unwrap_or(f64::INFINITY)).collect::<Vec<_>>(), 1.0)
+        let growth = |model| {
+            Some(
+                Whitened::new(&batch.closed(model, gain, decay), root.clone()?)?
+                    .closed
+                    .spectral_norm(),
+            )
+        };
+        offenders(
+            &(0..batch.count)
+                .map(|model| growth(model).unwrap_or(f64::INFINITY))
+                .collect::<Vec<_>>(),
+            1.0,
+        )
     };
-    let gain = on_working_set(objective, 2 * RECRUITS, fallback.clone(), |part, before| solve(part.batch).ok_or(before), failed);
+    let gain = on_working_set(
+        objective,
+        2 * RECRUITS,
+        fallback.clone(),
+        |part, before| solve(part.batch).ok_or(before),
+        failed,
+    );
     let gain = bounds.project(&gain.map_err(|_| fallback)?);
     if unstable(objective, &gain).is_empty() { Ok(gain) } else { Err(gain) }
 }
@@ -152,12 +182,19 @@ fn lower_alpha(objective: &Objective<'_>, mut gain: Matrix) -> Attempt {
     let (batch, identity) = (objective.batch, Matrix::identity(gain.columns()));
     let frames = |gain: &Matrix, roots: Vec<Matrix>| -> Option<(f64, Vec<Whitened>)> {
         let whiten = |(model, root)| Whitened::new(&batch.closed(model, gain, 1.0), root);
-        let frames: Vec<Whitened> = roots.into_iter().enumerate().map(whiten).collect::<Option<_>>()?;
-        Some((frames.iter().map(|frame| frame.closed.spectral_norm().powi(2)).fold(0.0, f64::max), frames))
+        let frames: Vec<Whitened> =
+            roots.into_iter().enumerate().map(whiten).collect::<Option<_>>()?;
+        Some((
+            frames.iter().map(|frame| frame.closed.spectral_norm().powi(2)).fold(0.0, f64::max),
+            frames,
+        ))
     };
     let level = HEADROOM * batch.worst_radius(&gain).max(objective.decay);
-    let first = |model| Some(Whitened::by_covariance(&batch.closed(model, &gain, level), &identity)?.root);
-    let Some((mut alpha, mut present)) = (0..batch.count).map(first).collect::<Option<_>>().and_then(|roots| frames(&gain, roots)) else {
+    let first =
+        |model| Some(Whitened::by_covariance(&batch.closed(model, &gain, level), &identity)?.root);
+    let Some((mut alpha, mut present)) =
+        (0..batch.count).map(first).collect::<Option<_>>().and_then(|roots| frames(&gain, roots))
+    else {
         return Err(gain);
     };
     let mut trust = MOST_TRUST;
@@ -165,7 +202,10 @@ fn lower_alpha(objective: &Objective<'_>, mut gain: Matrix) -> Attempt {
         if unstable(objective, &gain).is_empty() {
             return Ok(gain);
         }
-        let Some((predicted, moved, roots)) = alpha_step(objective, &gain, &present, alpha, trust) else { break };
+        let Some((predicted, moved, roots)) = alpha_step(objective, &gain, &present, alpha, trust)
+        else {
+            break;
+        };
         if trust < LEAST_TRUST || alpha - predicted < LEAST_FALL * alpha {
             break;
         }
@@ -183,21 +223,34 @@ fn lower_alpha(objective: &Objective<'_>, mut gain: Matrix) -> Attempt {
 }
 
 /// The predicted α, the next gain and the next roots of the `P_j`, from the linearized inequality.
-fn alpha_step(objective: &Objective<'_>, gain: &Matrix, frames: &[Whitened], alpha: f64, trust: f64) -> Option<(f64, Matrix, Vec<Matrix>)> {
+fn alpha_step(
+    objective: &Objective<'_>,
+    gain: &Matrix,
+    frames: &[Whitened],
+    alpha: f64,
+    trust: f64,
+) -> Option<(f64, Matrix, Vec<Matrix>)> {
     let identity = Matrix::identity(gain.columns());
     let mut program = Program::new();
-    let (level, step) = (program.scalar(), step_variable(&mut program, objective.bounds, gain, 1.0));
+    let (level, step) =
+        (program.scalar(), step_variable(&mut program, objective.bounds, gain, 1.0));
     let shifts: Vec<_> = frames.iter().map(|_| program.symmetric(gain.columns())).collect();
     for (frame, shift) in frames.iter().zip(&shifts) {
         let (moved, turned) = (frame.moved(&step), frame.closed.transpose());
-        let next = &frame.closed * (shift + &identity) * &turned + (&moved * &turned).plus_transpose();
-        program.positive_semidefinite(lmi![[&identity], [moved, level.times(&identity) + shift * alpha - next]]);
+        let next =
+            &frame.closed * (shift + &identity) * &turned + (&moved * &turned).plus_transpose();
+        program.positive_semidefinite(lmi![
+            [&identity],
+            [moved, level.times(&identity) + shift * alpha - next]
+        ]);
         program.equal(shift.trace(), 0.0);
         program.norm_at_most(shift, trust);
     }
     program.minimize(&level);
     let solution = program.solve().ok()?.candidate()?;
-    let root = |(frame, shift): (&Whitened, _)| Some(&frame.root * &(&identity + &solution.value(shift)).cholesky()?);
+    let root = |(frame, shift): (&Whitened, _)| {
+        Some(&frame.root * &(&identity + &solution.value(shift)).cholesky()?)
+    };
     let roots = frames.iter().zip(&shifts).map(root).collect::<Option<_>>()?;
     Some((solution.objective, objective.bounds.project(&(gain + &solution.value(&step))), roots))
 }

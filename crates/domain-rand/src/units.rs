@@ -38,29 +38,45 @@ impl Units {
         Self::from_gramians(a, b, weights, gain).unwrap_or_else(|| {
             let states = lti::balance(a);
             let moved = b.scaled(&inverted(&states), &vec![1.0; b.columns()]).transpose();
-            let unit = |column: &[f64]| Some(dense::dot(column, column)).filter(|size| size.is_normal());
-            let inputs = moved.iter_rows().map(|column| unit(column).map_or(1.0, |size| power_of_two(-0.5 * size.log2())));
+            let unit =
+                |column: &[f64]| Some(dense::dot(column, column)).filter(|size| size.is_normal());
+            let inputs = moved
+                .iter_rows()
+                .map(|column| unit(column).map_or(1.0, |size| power_of_two(-0.5 * size.log2())));
             Self { inputs: inputs.collect(), states }
         })
     }
 
-    fn from_gramians(a: &Matrix, b: &Matrix, weights: &Weights, gain: Option<&Matrix>) -> Option<Self> {
+    fn from_gramians(
+        a: &Matrix,
+        b: &Matrix,
+        weights: &Weights,
+        gain: Option<&Matrix>,
+    ) -> Option<Self> {
         let gain = gain?;
         let powers = lti::Lyapunov::new(&(a + &(b * gain))).ok()?;
         let cost = powers.cost(&weights.under(gain)).ok()?;
         let covariance = powers.covariance(&weights.noise).ok()?;
         let pairs: Vec<(f64, f64)> = log_diagonal(&covariance).zip(log_diagonal(&cost)).collect();
-        let typical = pairs.iter().map(|(spread, price)| spread + price).sum::<f64>() / pairs.len() as f64;
+        let typical =
+            pairs.iter().map(|(spread, price)| spread + price).sum::<f64>() / pairs.len() as f64;
         let curvature = &weights.r + &(&(&b.transpose() * &cost) * b);
         typical.is_finite().then(|| Self {
-            states: pairs.iter().map(|(spread, price)| power_of_two((spread - price + typical) / 4.0)).collect(),
-            inputs: log_diagonal(&curvature).map(|price| power_of_two((typical - price) / 2.0)).collect(),
+            states: pairs
+                .iter()
+                .map(|(spread, price)| power_of_two((spread - price + typical) / 4.0))
+                .collect(),
+            inputs: log_diagonal(&curvature)
+                .map(|price| power_of_two((typical - price) / 2.0))
+                .collect(),
         })
     }
 
     /// What each entry of `A`, then of `B`, is multiplied by.
     pub fn model_factors(&self) -> Vec<f64> {
-        let block = |columns: &[f64]| Matrix::from_fn(self.states.len(), columns.len(), |i, j| columns[j] / self.states[i]);
+        let block = |columns: &[f64]| {
+            Matrix::from_fn(self.states.len(), columns.len(), |i, j| columns[j] / self.states[i])
+        };
         [block(&self.states).as_slice(), block(&self.inputs).as_slice()].concat()
     }
 
