@@ -1,1 +1,5 @@
 //! Convex polyhedra and their algebra.
+
+mod carving;
+
+pub use carving::Carving;

@@ -10,8 +10,13 @@ use std::cmp::Ordering;
 use std::collections::HashMap;
 
 use dense::Matrix;
+use exact::Interval;
+use polytope::Carving;
 
 use crate::{Claim, Error};
+
+/// The most vertices that a polytope of the proof may have.
+pub const MOST_VERTICES: usize = 400_000;
 
 /// The shares of its distance from the middle by which a vertex is pushed out, tried in turn.
 const PUSHES: [f64; 4] = [1e-13, 1e-11, 1e-9, 1e-8];
@@ -23,15 +28,34 @@ pub struct Cone {
     pub rows: Vec<usize>,
 }
 
-/// Points whose convex hull holds `{x : g x <= h}`, one in each row.
-pub fn vertices(g: &Matrix, h: &[f64], name: &str) -> Result<Matrix, Error> {
-    let cones = suggest(g, h)
+/// Points whose convex hull holds `{x : g x <= h}`, one in each row. `sides` is a box around the
+/// polytope, and only guides the search.
+pub fn vertices(g: &Matrix, h: &[f64], sides: &[Interval], name: &str) -> Result<Matrix, Error> {
+    let cones = suggest(g, h, sides)
         .ok_or_else(|| Claim::Vertices.fails(format!("{name} is flat, empty or too complex")))?;
     check(g, h, cones).map_err(|fault| Claim::Vertices.fails(format!("in {name}, {fault}")))
 }
 
-fn suggest(_g: &Matrix, _h: &[f64]) -> Option<Vec<Cone>> {
-    None
+fn suggest(g: &Matrix, h: &[f64], sides: &[Interval]) -> Option<Vec<Cone>> {
+    let units: Vec<f64> = sides.iter().map(|side| side.magnitude()).collect();
+    let mut carving = Carving::cube(g.columns(), 2.0)?;
+    let mut origins = vec![None; carving.rows()];
+    for (i, row) in g.scaled(&vec![1.0; h.len()], &units).iter_rows().enumerate() {
+        if carving.cut(row, h[i]) {
+            origins.push(Some(i));
+        }
+        if carving.len() > MOST_VERTICES {
+            return None;
+        }
+    }
+    let cone = |(number, point): (usize, &[f64])| {
+        let vertex = point.iter().zip(&units).map(|(entry, unit)| entry * unit).collect();
+        Some(Cone {
+            vertex,
+            rows: carving.rows_at(number).map(|i| origins[i]).collect::<Option<_>>()?,
+        })
+    };
+    carving.vertices().map(cone).collect()
 }
 
 fn check(g: &Matrix, h: &[f64], mut cones: Vec<Cone>) -> Result<Matrix, &'static str> {
@@ -105,6 +129,10 @@ fn check(g: &Matrix, h: &[f64], mut cones: Vec<Cone>) -> Result<Matrix, &'static
 mod tests {
     use super::*;
 
+    fn sides() -> [Interval; 3] {
+        [Interval::new(-1.0, 1.0); 3]
+    }
+
     /// A pyramid over a square, whose apex is degenerate.
     fn pyramid() -> (Matrix, Vec<f64>) {
         let g = [
@@ -120,13 +148,13 @@ mod tests {
     #[test]
     fn a_pyramid_has_five_vertices() {
         let (g, h) = pyramid();
-        assert_eq!(vertices(&g, &h, "it").unwrap().rows(), 5);
+        assert_eq!(vertices(&g, &h, &sides(), "it").unwrap().rows(), 5);
     }
 
     #[test]
     fn a_list_that_lacks_any_one_cone_is_refused() {
         let (g, h) = pyramid();
-        let cones = suggest(&g, &h).unwrap();
+        let cones = suggest(&g, &h, &sides()).unwrap();
         for k in 0..cones.len() {
             let mut fewer = cones.clone();
             fewer.remove(k);
@@ -137,14 +165,14 @@ mod tests {
     #[test]
     fn a_cone_listed_twice_does_not_close_itself() {
         let (g, h) = pyramid();
-        let cone = suggest(&g, &h).unwrap().remove(0);
+        let cone = suggest(&g, &h, &sides()).unwrap().remove(0);
         assert!(check(&g, &h, vec![cone.clone(), cone]).is_err());
     }
 
     #[test]
     fn a_vertex_moved_inward_is_refused() {
         let (g, h) = pyramid();
-        let cones = suggest(&g, &h).unwrap();
+        let cones = suggest(&g, &h, &sides()).unwrap();
         for k in 0..cones.len() {
             let mut moved = cones.clone();
             let inside = [0.0, 0.0, 0.3];

@@ -43,7 +43,7 @@ pub fn check(
     let set = &draft.safe_set;
     let (g, h) =
         halfspaces(&set.rows, &admitted.lower, &admitted.upper, set.rows.rows(), set.centre.len());
-    let pairs = cover::vertices(&g, &h, "the set of admitted pairs")?;
+    let pairs = cover::vertices(&g, &h, &admitted.sides, "the set of admitted pairs")?;
     check_successors(
         set,
         models,
@@ -52,7 +52,8 @@ pub fn check(
     )?;
     let (g, h) =
         halfspaces(&set.rows, &admitted.lower, &admitted.upper, set.state_rows, set.gain.columns());
-    check_inputs(set, models, &cover::vertices(&g, &h, "the safe set")?)
+    let sides = &admitted.sides[..g.columns()];
+    check_inputs(set, models, &cover::vertices(&g, &h, sides, "the safe set")?)
 }
 
 /// Some entries of the scaled next state, in floating point, for each vertex of a factor.

@@ -1,6 +1,7 @@
 //! The model set as a product of convex hulls.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use dense::Matrix;
 use exact::Interval;
@@ -15,6 +16,7 @@ pub const MOST_VERTEX_MODELS: usize = 4_000_000;
 
 /// Some rows of the model, from `first` on. In every model they lie in the convex hull of matrices,
 /// one in each enclosure of `vertices`.
+#[derive(Debug)]
 pub struct Factor {
     pub first: usize,
     pub vertices: Vec<Enclosure>,
@@ -28,12 +30,28 @@ pub fn listed(models: &Models) -> Option<Vec<Factor>> {
 }
 
 /// One factor for all rows if they are `coupled`, and else one for each.
-pub fn of(models: &Models, coupled: bool) -> Result<Vec<Factor>, Error> {
+pub fn of(models: &mut Models, coupled: bool) -> Result<Arc<[Factor]>, Error> {
+    if let Some((_, known)) = models.factors.as_ref().filter(|(kind, _)| *kind == coupled) {
+        return Ok(Arc::clone(known));
+    }
     let (basis, outputs) = (&*models.basis, models.basis.layout.outputs);
-    match listed(models) {
-        Some(factors) => Ok(factors),
-        None if coupled => Ok(vec![factor(basis, 0..outputs)?]),
-        None => (0..outputs).map(|i| factor(basis, i..i + 1)).collect(),
+    let factors = match listed(models) {
+        Some(factors) => factors,
+        None if coupled => vec![factor(basis, 0..outputs)?],
+        None => (0..outputs).map(|i| factor(basis, i..i + 1)).collect::<Result<_, _>>()?,
+    };
+    Ok(Arc::clone(&models.factors.insert((coupled, factors.into())).1))
+}
+
+impl Models {
+    /// The vertices of each factor of the model set, to rounding. A factor is a run of the model's
+    /// rows: all of them if they are listed or `coupled`, and else one. Remembered for the proof.
+    ///
+    /// # Errors
+    /// If a factor is flat, or has more than [`MOST_VERTICES`](crate::MOST_VERTICES).
+    pub fn vertices(&mut self, coupled: bool) -> Result<Vec<Vec<Matrix>>, Error> {
+        let middles = |factor: &Factor| factor.vertices.iter().map(Enclosure::midpoint).collect();
+        Ok(of(self, coupled)?.iter().map(middles).collect())
     }
 }
 
@@ -102,7 +120,8 @@ fn factor(basis: &Basis, outputs: Range<usize>) -> Result<Factor, Error> {
     let corners = if free.is_empty() {
         Matrix::zeros(1, 0)
     } else {
-        cover::vertices(&g, &h, "the model set")?
+        let sides: Vec<Interval> = free.iter().map(|&(i, j)| basis.rows[i].sides[j]).collect();
+        cover::vertices(&g, &h, &sides, "the model set")?
     };
     let vertex = |corner: &[f64]| {
         let mut rows = basis.entries.rows[outputs.clone()].to_vec();

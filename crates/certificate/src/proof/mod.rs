@@ -18,6 +18,7 @@ use problem::Bounds;
 use safety_filter::OwnedTables;
 use safety_filter::admission::MARGIN;
 
+pub use cover::MOST_VERTICES;
 pub use decay::Spread;
 pub use factors::MOST_VERTEX_MODELS;
 pub use lumping::{CornerBlock, LARGEST_BLOCK};
@@ -49,7 +50,7 @@ pub fn verify(draft: &Draft, mut models: Models) -> Result<Findings, Error> {
 
     let factors = match &draft.evidence {
         Evidence::Explicit { coupled } => {
-            let factors = factors::of(&models, *coupled)?;
+            let factors = factors::of(&mut models, *coupled)?;
             explicit::check(draft, &models, &factors, &admitted)?;
             Some(factors)
         }

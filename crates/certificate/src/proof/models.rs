@@ -7,6 +7,7 @@ use exact::Interval;
 use problem::{Bounds, Layout, Priors, Problem, Samples};
 
 use super::enclosure::{self, Enclosure, ball, dot, hull, sides};
+use super::factors::Factor;
 use super::lumping::Corners;
 use super::region::Region;
 use crate::{Claim, Draft, Error};
@@ -22,6 +23,8 @@ pub const WORTH_A_THREAD: usize = 100_000;
 pub struct Models {
     pub(super) basis: Arc<Basis>,
     pub(super) corners: Option<Arc<Corners>>,
+    /// The factors, and whether they are coupled.
+    pub(super) factors: Option<(bool, Arc<[Factor]>)>,
     pub(super) threads: Threads,
 }
 
@@ -105,7 +108,7 @@ impl Models {
         if problem.measurement.is_some() {
             (0..layout.outputs).try_for_each(|i| basis.check_echo(i, &errors))?;
         }
-        Ok(Self { basis: Arc::new(basis), corners: None, threads })
+        Ok(Self { basis: Arc::new(basis), corners: None, factors: None, threads })
     }
 
     /// A lower and an upper bound on each entry of the model.
