@@ -17,7 +17,6 @@ pub fn read(relative: &str) -> Result<String> {
 }
 
 /// Writes a file of the checkout, such as `docs/figures/NAME.svg`, and says so.
-#[allow(dead_code)]
 pub fn write(relative: &str, text: &str) -> Result<()> {
     let file = path(relative);
     fs::create_dir_all(file.parent().context("a file has a folder")?)?;

@@ -1,0 +1,116 @@
+/* The safeloop safety filter. Generated from its Rust source by `cargo xtask header`. */
+
+#ifndef SAFELOOP_FILTER_H
+#define SAFELOOP_FILTER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+// The number of this interface, which an exported design checks.
+#define SAFELOOP_INTERFACE 1
+
+// The wanted input is safe, and comes back bit for bit.
+#define SAFELOOP_PASSED 0
+
+// The nearest safe input comes back.
+#define SAFELOOP_CORRECTED 1
+
+// The state is not in the safe set: no guarantee. The input is within its limits, and steers
+// toward the set.
+#define SAFELOOP_OUTSIDE 2
+
+// The state or the wanted input holds a NaN or an infinity. Nothing was written.
+#define SAFELOOP_NOT_FINITE -1
+
+// A null pointer, tables that do not fit together, too little storage, or a filter that was not
+// initialised. Nothing was written.
+#define SAFELOOP_INVALID -2
+
+// A filter. Its contents are private; do not copy it. One thread may use it at a time.
+typedef struct {
+  // `READY` after a successful initialisation.
+  size_t ready;
+  size_t words[31];
+} SafeloopFilter;
+
+// A design's constant data. `safeloop export` writes it; changing it voids the design's proof.
+typedef struct {
+  // The number of entries of the state.
+  size_t states;
+  // The number of inputs.
+  size_t inputs;
+  // The number of later moves in the plan; 0 for an explicit safe set.
+  size_t moves;
+  // The number of rows of the polytope.
+  size_t rows;
+  // How many rows come first and involve only the state.
+  size_t state_rows;
+  // How many rows come next and are the input's own limits.
+  size_t input_rows;
+  // `states + inputs` numbers.
+  const double *centre;
+  // `states + inputs` numbers.
+  const double *scale;
+  // `inputs` numbers.
+  const double *input_lower;
+  // `inputs` numbers.
+  const double *input_upper;
+  // `inputs * states` numbers.
+  const double *gain;
+  // `moves` numbers; may be null if there are none.
+  const double *holds;
+  // `rows * (states + inputs * (1 + moves))` numbers.
+  const double *columns;
+  // `rows` numbers.
+  const double *lower;
+  // `rows` numbers.
+  const double *upper;
+} SafeloopTables;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Makes a filter that has seen no step yet. Returns 0, or `SAFELOOP_INVALID`.
+//
+// `storage` has `length` numbers, at least the design's `_STORAGE`.
+//
+// # Safety
+// The arrays of `tables` have their stated lengths. They and `storage` outlive the filter, and
+// nothing else writes to them.
+int32_t safeloop_filter_init(SafeloopFilter *filter,
+                             const SafeloopTables *tables,
+                             double *storage,
+                             size_t length);
+
+// Writes to `input` what to apply at `state`, where the controller asks for `wanted`.
+//
+// Returns `SAFELOOP_PASSED`, `SAFELOOP_CORRECTED` or `SAFELOOP_OUTSIDE`, or a negative code and
+// no input. `wanted` and `input` may be the same array.
+//
+// # Safety
+// `state` has an entry for each state, and `wanted` and `input` one for each input.
+int32_t safeloop_filter_step(SafeloopFilter *filter,
+                             const double *state,
+                             const double *wanted,
+                             double *input);
+
+// Returns `SAFELOOP_PASSED` if `state` is in the safe set, `SAFELOOP_OUTSIDE` if not, or a
+// negative code. The next step loses its warm start.
+//
+// # Safety
+// `state` has an entry for each state.
+int32_t safeloop_filter_check_state(SafeloopFilter *filter, const double *state);
+
+// Caps the solver's iterations in a step that follows a safe one. Any cap is safe; under a low
+// one, a corrected input need not be the nearest. Returns 0, or `SAFELOOP_INVALID`.
+//
+// # Safety
+// `filter` points to a `SafeloopFilter`.
+int32_t safeloop_filter_set_iteration_cap(SafeloopFilter *filter, size_t cap);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* SAFELOOP_FILTER_H */

@@ -1,0 +1,73 @@
+//! A design's constant data, as C lays it out.
+
+use core::slice;
+
+use safety_filter::Tables;
+
+/// A design's constant data. `safeloop export` writes it; changing it voids the design's proof.
+#[repr(C)]
+pub struct SafeloopTables {
+    /// The number of entries of the state.
+    pub states: usize,
+    /// The number of inputs.
+    pub inputs: usize,
+    /// The number of later moves in the plan; 0 for an explicit safe set.
+    pub moves: usize,
+    /// The number of rows of the polytope.
+    pub rows: usize,
+    /// How many rows come first and involve only the state.
+    pub state_rows: usize,
+    /// How many rows come next and are the input's own limits.
+    pub input_rows: usize,
+    /// `states + inputs` numbers.
+    pub centre: *const f64,
+    /// `states + inputs` numbers.
+    pub scale: *const f64,
+    /// `inputs` numbers.
+    pub input_lower: *const f64,
+    /// `inputs` numbers.
+    pub input_upper: *const f64,
+    /// `inputs * states` numbers.
+    pub gain: *const f64,
+    /// `moves` numbers; may be null if there are none.
+    pub holds: *const f64,
+    /// `rows * (states + inputs * (1 + moves))` numbers.
+    pub columns: *const f64,
+    /// `rows` numbers.
+    pub lower: *const f64,
+    /// `rows` numbers.
+    pub upper: *const f64,
+}
+
+impl SafeloopTables {
+    /// `None` if an array is null, or a length overflows.
+    ///
+    /// # Safety
+    /// Each array has its stated length, and is not written to while the result is in use.
+    pub(crate) unsafe fn view(&self) -> Option<Tables<'static>> {
+        let Self { states, inputs, moves, rows, state_rows, input_rows, .. } = *self;
+        let array = |start: *const f64, length: usize| match length {
+            0 => Some(&[][..]),
+            _ if start.is_null() => None,
+            // SAFETY: the caller vouches for the length.
+            _ => Some(unsafe { slice::from_raw_parts(start, length) }),
+        };
+        let pair = states.checked_add(inputs)?;
+        let width = pair.checked_add(inputs.checked_mul(moves)?)?;
+        Some(Tables {
+            states,
+            inputs,
+            state_rows,
+            input_rows,
+            centre: array(self.centre, pair)?,
+            scale: array(self.scale, pair)?,
+            input_lower: array(self.input_lower, inputs)?,
+            input_upper: array(self.input_upper, inputs)?,
+            gain: array(self.gain, inputs.checked_mul(states)?)?,
+            holds: array(self.holds, moves)?,
+            columns: array(self.columns, rows.checked_mul(width)?)?,
+            lower: array(self.lower, rows)?,
+            upper: array(self.upper, rows)?,
+        })
+    }
+}
