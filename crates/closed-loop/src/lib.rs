@@ -2,12 +2,14 @@
 
 mod glitch;
 mod history;
+mod regulation;
 mod remedies;
 mod sampling;
 mod watch;
 
 pub use glitch::glitches;
 pub use history::{History, Reading, Transition, View};
+pub use regulation::{sampled_plants, weights_from_limits};
 pub use remedies::{Remedies, Slower};
 pub use sampling::{Bias, WithinSteps, other_starts};
 pub use watch::{Replay, Watch};

@@ -86,6 +86,11 @@ pub struct Family {
 }
 
 impl Family {
+    /// Whether some parameter is not fixed.
+    pub fn is_random(&self) -> bool {
+        self.parameters.iter().any(|(_, law)| !matches!(law, Law::Fixed(_)))
+    }
+
     /// Draws `count` plants. One seed always gives the same plants.
     ///
     /// # Errors

@@ -1,5 +1,6 @@
 //! A list of plants, given or drawn.
 
+use std::convert::Infallible;
 use std::f64::consts::TAU;
 
 use dense::Matrix;
@@ -7,7 +8,7 @@ use lti::Plant;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::Error;
+use crate::{Error, Weights};
 
 /// The most states of a model.
 pub const MOST_STATES: usize = 300;
@@ -31,7 +32,7 @@ impl Models {
     /// # Errors
     /// If there are none or too many, or their sizes differ or pass a limit.
     pub fn new(plants: impl IntoIterator<Item = Plant>) -> Result<Self, Error> {
-        Self::collect(plants.into_iter().map(Ok))
+        Self::try_new(plants.into_iter().map(Ok::<_, Infallible>))
     }
 
     /// Draws `count` plants from a closure. One seed always gives the same plants.
@@ -44,42 +45,54 @@ impl Models {
         mut plant: impl FnMut(&mut Draw) -> Result<Plant, E>,
     ) -> Result<Self, Error> {
         let mut draw = Draw::new(seed);
-        Self::collect((0..count).map(|model| {
-            plant(&mut draw).map_err(|fault| Error::Model { model, fault: fault.to_string() })
-        }))
+        Self::try_new((0..count).map(|_| plant(&mut draw)))
     }
 
-    fn collect(plants: impl Iterator<Item = Result<Plant, Error>>) -> Result<Self, Error> {
-        let mut all = Self { states: 0, inputs: 0, entries: Vec::new() };
+    /// Collects plants that may have failed to be made.
+    ///
+    /// # Errors
+    /// The first such failure, with its place in the list, and those of [`Self::new`].
+    pub fn try_new<E: ToString>(
+        plants: impl IntoIterator<Item = Result<Plant, E>>,
+    ) -> Result<Self, Error> {
+        let (mut all, plants) =
+            (Self { states: 0, inputs: 0, entries: Vec::new() }, plants.into_iter());
         let promised = plants.size_hint().0;
         for (model, plant) in plants.enumerate() {
-            let plant = plant?;
+            let refuse = |fault: String| Error::Model { model, fault };
+            let plant = plant.map_err(|fault| refuse(fault.to_string()))?;
             let (n, m) = (plant.states(), plant.inputs());
             if model == 0 {
                 (all.states, all.inputs) = (n, m);
             }
             if !(1..=MOST_STATES).contains(&n) || !(1..=MOST_INPUTS).contains(&m) {
-                let fault = format!(
+                return Err(refuse(format!(
                     "it has {n} states and {m} inputs, and needs 1 to {MOST_STATES} and 1 to {MOST_INPUTS}"
-                );
-                return Err(Error::Model { model, fault });
+                )));
             } else if (n, m) != (all.states, all.inputs) {
-                let fault = format!(
+                return Err(refuse(format!(
                     "it has {n} states and {m} inputs, and model 0 has {} and {}",
                     all.states, all.inputs
-                );
-                return Err(Error::Model { model, fault });
-            }
-            let most = MOST_ENTRIES / all.stride();
-            if promised.max(model + 1) > most {
-                return Err(Error::TooLarge(format!(
-                    "at most {most} models of this size fit the limit on memory"
                 )));
             }
+            Self::check_count(promised.max(model + 1), n, m)?;
             all.entries.extend_from_slice(plant.a().as_slice());
             all.entries.extend_from_slice(plant.b().as_slice());
         }
         if all.entries.is_empty() { Err(Error::NoModels) } else { Ok(all) }
+    }
+
+    /// Checks that so many models of this size are within [`MOST_ENTRIES`], before they are made.
+    ///
+    /// # Errors
+    /// [`Error::TooLarge`] if not.
+    pub fn check_count(count: usize, states: usize, inputs: usize) -> Result<(), Error> {
+        let each = states.saturating_mul(states.saturating_add(inputs));
+        if count.saturating_mul(each) <= MOST_ENTRIES {
+            return Ok(());
+        }
+        let most = MOST_ENTRIES / each;
+        Err(Error::TooLarge(format!("at most {most} models of this size fit the limit on memory")))
     }
 
     /// The number of states of each model.
@@ -110,6 +123,12 @@ impl Models {
             sums.iter_mut().zip(model).for_each(|(sum, entry)| *sum += share * entry);
         }
         self.matrices(&sums)
+    }
+
+    /// The mean model's LQR gain, if it has one. It need not stabilize the other models.
+    pub fn nominal_gain(&self, weights: &Weights) -> Option<Matrix> {
+        let (a, b) = self.mean();
+        Some(lti::lqr(&a, &b, &weights.q, &weights.r).ok()?.gain)
     }
 
     /// Removes the last `count` models and returns them; `None` unless both parts have a model.

@@ -67,7 +67,10 @@ pub(crate) fn program(set: &Set, centre: &[f64], scale: &[f64]) -> LinearProgram
 }
 
 /// The bounding box of a set, which may be flat.
-pub(crate) fn bounding_box(set: &Set, key: &'static str) -> Result<Bounds, Error> {
+///
+/// # Errors
+/// Under this `key`, if the set is empty or has no bound.
+pub fn bounding_box(set: &Set, key: &'static str) -> Result<Bounds, Error> {
     let fault = |fault: &str| Error { key, fault: fault.into() };
     let size = set.dimension();
     let mut bounds = set.axis_bounds();

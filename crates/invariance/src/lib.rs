@@ -42,6 +42,7 @@ use certificate::{Design, Method};
 use sysid_smi::ModelSet;
 
 pub use coverage::{Coverage, coverage};
+pub use frame::bounding_box;
 pub use request::{Error, Options, Stage};
 
 use request::{Effort, Request, Stop};

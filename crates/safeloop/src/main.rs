@@ -5,11 +5,13 @@ mod design_file;
 mod files;
 mod findings;
 mod log;
+mod models_file;
 mod outcome;
 mod problem_file;
 mod progress;
 mod stream;
 mod study;
+mod tuning;
 mod words;
 
 use std::process::ExitCode;

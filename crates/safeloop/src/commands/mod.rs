@@ -4,6 +4,7 @@ mod design;
 mod filter;
 mod identify;
 mod replay;
+mod robust_lqr;
 mod verify;
 
 use clap::Subcommand;
@@ -22,6 +23,8 @@ pub enum Command {
     Filter(filter::Arguments),
     /// List the steps of a new log that no model of a design explains.
     Replay(replay::Arguments),
+    /// Find the best LQR gain for a family of plants.
+    RobustLqr(robust_lqr::Arguments),
 }
 
 impl Command {
@@ -32,6 +35,7 @@ impl Command {
             Self::Verify(arguments) => verify::run(arguments),
             Self::Filter(arguments) => filter::run(arguments),
             Self::Replay(arguments) => replay::run(arguments),
+            Self::RobustLqr(arguments) => robust_lqr::run(arguments),
         }
     }
 }

@@ -1,0 +1,172 @@
+//! The file of `robust-lqr`: where the plants come from, the weights, and what the gain must obey.
+
+mod keys;
+mod written;
+
+use std::path::{Path, PathBuf};
+
+use dense::Matrix;
+use domain_rand::{Constraints, Family, Models, Weights};
+use toml::de::DeTable;
+
+use crate::files::{beside, parse_json, parse_toml, read_text};
+use crate::outcome::Failure;
+use crate::problem_file::ProblemFile;
+use crate::study::Study;
+use keys::{Keys, Listed};
+use written::Written;
+
+/// A TOML file with one of these keys is a problem file.
+const PROBLEM_KEYS: [&str; 4] = ["data", "disturbance", "state", "input"];
+
+/// Where the plants come from.
+pub enum Source {
+    /// With the name of each, if it has one.
+    List(Models, Vec<Option<String>>),
+    Family(Family),
+    /// The model set of a problem file.
+    Problem(Box<Study>),
+}
+
+/// How many models are drawn, and how they are judged. Flags override the file.
+#[derive(Clone, Copy, Default, clap::Args)]
+pub struct Settings {
+    /// How many models to draw from formulas or a problem's model set [default: 200].
+    #[arg(long, value_name = "COUNT")]
+    pub samples: Option<usize>,
+    /// The seed that they are drawn with [default: 0].
+    #[arg(long)]
+    pub seed: Option<u64>,
+    /// Assess the gain on so many further models; 0 for none. A list gives up its last ones.
+    #[arg(long, value_name = "COUNT")]
+    pub fresh: Option<usize>,
+    /// Minimize the mean over this share of the models, the costliest ones (CVaR).
+    #[arg(long, value_name = "SHARE")]
+    pub tail: Option<f64>,
+    /// Keep every pole of every model within this radius.
+    #[arg(long, value_name = "RADIUS")]
+    pub decay: Option<f64>,
+}
+
+pub struct ModelsFile {
+    pub path: PathBuf,
+    pub source: Source,
+    pub weights: Weights,
+    pub constraints: Constraints,
+    pub settings: Settings,
+}
+
+impl ModelsFile {
+    pub fn read(path: &Path) -> Result<Self, Failure> {
+        Self::parse(path, read_text(path)?)
+    }
+
+    /// The models file or problem file that would lie at `path` with this text.
+    pub fn parse(path: &Path, text: String) -> Result<Self, Failure> {
+        let in_file = |fault: String| Failure::in_file(path, fault);
+        let ends_in =
+            |name: &str| path.extension().is_some_and(|end| end.eq_ignore_ascii_case(name));
+        let keys: Keys = if ends_in("json") || text.trim_start().starts_with('{') {
+            parse_json(&text).map_err(in_file)?
+        } else if is_problem(&text) {
+            return Self::from_keys(path, Keys::default(), Some(ProblemFile::parse(path, text)?));
+        } else {
+            parse_toml(&text).map_err(in_file)?
+        };
+        let problem = keys.problem.as_ref().map(|named| ProblemFile::read(&beside(path, named)));
+        Self::from_keys(path, keys, problem.transpose()?)
+    }
+
+    fn from_keys(path: &Path, keys: Keys, problem: Option<ProblemFile>) -> Result<Self, Failure> {
+        let in_file = |fault: String| Failure::in_file(path, fault);
+        let refuse = |fault: &str| Err(Failure::in_file(path, fault));
+        let Keys { sampling_time, samples, seed, fresh, tail, .. } = keys;
+        if sampling_time.is_some_and(|time| !(time > 0.0 && time.is_finite())) {
+            return refuse("`sampling_time`: must be a positive number");
+        } else if !keys.parameters.is_empty() && keys.a.is_none() {
+            return refuse("`parameters` need `a` and `b` at the top of the file, with formulas");
+        }
+        let (mut from_limits, mut decay) = (None, keys.constraints.decay);
+        let (source, states, inputs) = match (keys.models, keys.a, keys.b, problem) {
+            (Some(listed), None, None, None) => {
+                let (models, names) = list(listed, sampling_time).map_err(in_file)?;
+                let (states, inputs) = (models.states(), models.inputs());
+                (Source::List(models, names), states, inputs)
+            }
+            (None, Some(a), Some(b), None) => {
+                let parameters = keys.parameters.into_iter().map(|(name, law)| (name, law.into()));
+                let (a, b) = (a.to_rows(1), b.to_rows(a.height()));
+                let family = Family { parameters: parameters.collect(), a, b, sampling_time };
+                let first = family.sample(1, 0).map_err(|error| in_file(error.to_string()))?;
+                (Source::Family(family), first.states(), first.inputs())
+            }
+            (None, None, None, Some(_)) if sampling_time.is_some() => {
+                return refuse(
+                    "`sampling_time` has no use with `problem`, whose models are discrete",
+                );
+            }
+            (None, None, None, Some(file)) => {
+                file.require_sets()?;
+                file.design
+                    .options()
+                    .validate(&file.problem)
+                    .map_err(|error| file.failure(&error))?;
+                let weights = closed_loop::weights_from_limits(&file.problem);
+                from_limits = Some(weights.map_err(|error| file.failure(&error))?);
+                decay = decay.or(file.design.rate);
+                let layout = file.problem.layout();
+                (Source::Problem(Box::new(Study::of(file)?)), layout.states(), layout.inputs)
+            }
+            _ => {
+                return refuse("give exactly one of: a list of `models`; `a` with `b`; a `problem`");
+            }
+        };
+
+        let weight = |key: &str, given: Option<Written<f64>>, size, default: Option<Matrix>| {
+            let missing = || in_file(format!("`{key}` is missing; 1 gives the identity matrix"));
+            given.map(|given| given.into_weight(size)).or(default).ok_or_else(missing)
+        };
+        let [q, r, noise] = match from_limits {
+            Some(Weights { q, r, noise }) => [Some(q), Some(r), Some(noise)],
+            None => [None, None, Some(Matrix::identity(states))],
+        };
+        let weights = Weights {
+            q: weight("q", keys.q, states, q)?,
+            r: weight("r", keys.r, inputs, r)?,
+            noise: weight("noise", keys.noise, states, noise)?,
+        };
+        let constraints = keys.constraints.for_gain(inputs, states).map_err(in_file)?;
+        let settings = Settings { samples, seed, fresh, tail, decay };
+        Ok(Self { path: path.to_owned(), source, weights, constraints, settings })
+    }
+}
+
+impl Settings {
+    /// These settings, with `other`'s in the place of those left out.
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            samples: self.samples.or(other.samples),
+            seed: self.seed.or(other.seed),
+            fresh: self.fresh.or(other.fresh),
+            tail: self.tail.or(other.tail),
+            decay: self.decay.or(other.decay),
+        }
+    }
+}
+
+fn is_problem(text: &str) -> bool {
+    DeTable::parse(text)
+        .is_ok_and(|top| PROBLEM_KEYS.iter().any(|key| top.get_ref().contains_key(*key)))
+}
+
+fn list(
+    listed: Vec<Listed>,
+    sampling_time: Option<f64>,
+) -> Result<(Models, Vec<Option<String>>), String> {
+    let mut names = Vec::with_capacity(listed.len());
+    let models = Models::try_new(listed.into_iter().map(|Listed { plant, name }| {
+        names.push(name);
+        if let Some(time) = sampling_time { plant.discretized(time) } else { Ok(plant) }
+    }));
+    Ok((models.map_err(|error| error.to_string())?, names))
+}

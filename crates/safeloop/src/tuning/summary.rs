@@ -1,0 +1,123 @@
+//! What is said of a gain, to a program and to a person.
+
+use domain_rand::{Assessment, Risk};
+use serde_json::{Value, json};
+
+use super::{Fresh, Tuning};
+use crate::words::{counted, exact, list, number, paragraph, table};
+
+/// The confidence of the bound on the chance of instability.
+const CONFIDENCE: f64 = 0.95;
+const QUANTILES: [(&str, f64); 3] = [("median", 0.5), ("90%", 0.9), ("99%", 0.99)];
+
+fn assessment_json(costs: &Assessment) -> Value {
+    let quantiles = QUANTILES.map(|(_, share)| (share.to_string(), costs.quantile(share).into()));
+    json!({
+        "models": costs.costs.len(),
+        "unstable": costs.unstable(),
+        "cost": costs.mean(),
+        "stable_cost": costs.stable_mean(),
+        "quantiles": Value::Object(quantiles.into_iter().collect()),
+        "worst_cost": costs.worst(),
+        "instability_bound": costs.instability_bound(CONFIDENCE),
+        "confidence": CONFIDENCE,
+    })
+}
+
+impl Fresh {
+    fn text(&self) -> String {
+        let row = |name: &str, costs: &Assessment| {
+            let quantiles = QUANTILES.map(|(_, share)| costs.quantile(share));
+            let figures = [costs.mean()].into_iter().chain(quantiles).chain([costs.worst()]);
+            let cells = [name.into()].into_iter().chain(figures.map(number));
+            cells.chain([costs.unstable().to_string()]).collect()
+        };
+        let head = ["", "mean"].into_iter().chain(QUANTILES.map(|(name, _)| name));
+        let mut rows = vec![head.chain(["worst", "unstable"]).map(String::from).collect()];
+        rows.push(row("this gain", &self.found));
+        rows.extend(self.nominal.iter().map(|costs| row("the mean model's LQR", costs)));
+        let mut verdict = format!(
+            "With {}% confidence, the chance that another such model is unstable is at most {}%.",
+            100.0 * CONFIDENCE,
+            number(100.0 * self.found.instability_bound(CONFIDENCE)),
+        );
+        if self.found.unstable() > 0 {
+            verdict += " More models in the design, or a --decay below 1, would lower it.";
+        }
+        let count = counted(self.found.costs.len(), "fresh model");
+        format!("\nCost on {count}:\n{}\n{}", table(&rows), paragraph(&verdict))
+    }
+}
+
+impl Tuning {
+    fn tail(&self) -> Option<(f64, f64)> {
+        let Risk::Tail(share) = self.options.risk else { return None };
+        Some((share, self.options.risk.of(&self.design.costs)))
+    }
+
+    pub fn json(&self) -> Value {
+        let design = &self.design;
+        let mut json = json!({
+            "status": "stabilized",
+            "gain": design.gain,
+            "cost": design.cost(),
+            "worst_cost": design.worst_cost(),
+            "worst_radius": design.worst_radius,
+            "models": self.models.len(),
+            "iterations": design.iterations,
+            "converged": design.converged,
+            "seconds": self.seconds,
+        });
+        if let Some((_, cost)) = self.tail() {
+            json["tail_cost"] = cost.into();
+        }
+        if let Some(fresh) = &self.fresh {
+            json["fresh"] = assessment_json(&fresh.found);
+            json["fresh"]["nominal"] = fresh.nominal.as_ref().map(assessment_json).into();
+        }
+        if self.from_problem {
+            let weights = &self.weights;
+            json["weights"] = json!({ "q": weights.q, "r": weights.r, "noise": weights.noise });
+        }
+        json
+    }
+
+    pub fn text(&self) -> String {
+        let design = &self.design;
+        let mut figures = vec![vec!["mean cost".into(), number(design.cost())]];
+        figures.extend(self.tail().map(|(share, cost)| {
+            vec![format!("costliest {}%", number(100.0 * share)), number(cost)]
+        }));
+        figures.push(vec!["worst cost".into(), number(design.worst_cost())]);
+        // Enough digits to show how far the slowest pole is from the unit circle.
+        let digits = (3.0 - (1.0 - design.worst_radius).log10()).clamp(3.0, 16.0) as usize;
+        figures.push(vec!["worst radius".into(), format!("{:.digits$}", design.worst_radius)]);
+        // The gain is copied from here, and a rounded one need not stabilize.
+        let rows: Vec<String> = design.gain.iter_rows().map(|row| list(row, exact)).collect();
+        let mut text = format!(
+            "Stabilized {} with u = K x, in {}.\n  gain = [{}]\n{}",
+            counted(self.models.len(), "model"),
+            counted(design.iterations, "step"),
+            rows.join(",\n          "),
+            table(&figures),
+        );
+        text.extend(self.fresh.iter().map(Fresh::text));
+        let notes = [
+            (
+                !design.converged,
+                "The descent ended short of a minimum, so a gain that costs less may exist.",
+            ),
+            (
+                self.from_problem,
+                "Samples prove nothing of the whole model set. To have this gain proved, copy it into the problem file's [design] table and run `safeloop design`.",
+            ),
+        ];
+        text.extend(
+            notes
+                .iter()
+                .filter(|(holds, _)| *holds)
+                .map(|(_, note)| format!("\n{}", paragraph(note))),
+        );
+        text
+    }
+}
