@@ -16,7 +16,7 @@ pub(crate) const CHEAP: f64 = 1e-3;
 pub(crate) const TOLERANCE: f64 = 1e-10;
 
 /// How many broken rows one scan pools. More would mostly be mended by the first few.
-const PICKS: usize = 5;
+const PICKS: usize = 8;
 
 /// What a solve is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -75,18 +75,20 @@ impl Halfspaces<'_> {
         let (tables, row, bound) = (self.tables, tag / 2, self.bound(tag));
         let sign = if tag.is_multiple_of(2) { 1.0 } else { -1.0 };
         let (input, plan) = self.goal.stretch();
-        let entries = tables.columns.iter().skip(tables.states * tables.rows() + row);
-        let normal = entries.step_by(tables.rows()).enumerate();
-        let normal =
-            normal.map(|(j, entry)| sign * entry * if j < tables.inputs { input } else { plan });
+        let (rows, first) = (tables.rows(), tables.states * tables.rows() + row);
         let slack = if self.goal == Goal::Recovery && self.is_soft(row) { -1.0 } else { 0.0 };
-        bound.is_finite() && solver.add(tag, bound, normal.chain([slack]))
+        let normal =
+            (0..tables.choices() + 1).map(|j| match tables.columns.get(first + j * rows) {
+                Some(entry) => sign * entry * if j < tables.inputs { input } else { plan },
+                None => slack,
+            });
+        bound.is_finite() && solver.add(tag, bound, normal)
     }
 
     /// Pools the rows that `values` break most; false if none of them is new to the solver.
     ///
     /// A lifted set lists each limit at one step after another, so broken rows come in runs. One
-    /// peak of each run is taken, with the rows beside it, to which the peak is apt to move.
+    /// peak of each run is taken.
     pub fn pool_broken(&self, solver: &mut Nearest<'_>, values: &[f64], slack: f64) -> bool {
         let tables = self.tables;
         let mut peaks = [(TOLERANCE, usize::MAX); PICKS];
@@ -116,19 +118,7 @@ impl Halfspaces<'_> {
         if rising {
             offer((last, tag(values.len() - 1)));
         }
-        let mut any = false;
-        for (_, tag) in peaks.into_iter().take_while(|(_, tag)| *tag != usize::MAX) {
-            if self.pool(solver, tag) {
-                any = true;
-                if !tables.holds.is_empty() {
-                    let beside = [tag.wrapping_sub(2), tag + 2].into_iter();
-                    let rows = tables.state_rows..tables.rows();
-                    beside
-                        .filter(|tag| rows.contains(&(tag / 2)))
-                        .for_each(|tag| _ = self.pool(solver, tag));
-                }
-            }
-        }
-        any
+        let found = peaks.into_iter().take_while(|(_, tag)| *tag != usize::MAX);
+        found.fold(false, |any, (_, tag)| self.pool(solver, tag) | any)
     }
 }

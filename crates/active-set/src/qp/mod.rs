@@ -1,6 +1,7 @@
 //! Quadratic programs, as the nearest point of a polyhedron.
 
 mod basis;
+mod lanes;
 mod nearest;
 #[cfg(feature = "std")]
 mod owned;
