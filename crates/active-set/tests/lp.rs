@@ -144,6 +144,36 @@ fn every_answer_carries_its_proof_through_changes_of_direction_rows_and_bounds()
     assert!(seen.iter().all(|count| *count > 500), "{seen:?}");
 }
 
+/// A limit on a slow chain of integrators, at each step of a long prediction: hundreds of nearly
+/// parallel rows, of which any few leave a vast polytope.
+#[test]
+fn nearly_parallel_rows_are_decided_and_met() {
+    for case in 0..60 {
+        let rng = &mut ChaCha8Rng::seed_from_u64(case);
+        let (n, period) = (rng.random_range(3..20), rng.random_range(0.01..0.2));
+        let coupling: Vec<Vec<f64>> = (0..n).map(|_| uniform(rng, n)).collect();
+        let mut rows: Vec<Row> = (0..n).map(|j| Row(axis(n, j), -1e2, 1e2)).collect();
+        for first in 0..rng.random_range(1..4) {
+            let (mut g, mut room) = (axis(n, first), 1.0);
+            for _ in 0..rng.random_range(30..150) {
+                rows.push(Row(g.clone(), -room, room));
+                let rate = |j: usize| g[(j + n - 1) % n] - g[j] + 0.1 * dot(&coupling[j], &g);
+                (g, room) = ((0..n).map(|j| g[j] + period * rate(j)).collect(), 0.998 * room);
+            }
+        }
+        let mut program = program(n, &rows);
+        for round in 0..20 {
+            if round % 4 == 0 {
+                program = self::program(n, &rows);
+            }
+            let Row(g, ..) = &rows[rng.random_range(0..rows.len())];
+            let noise = 10_f64.powi(-rng.random_range(0..16));
+            let c: Vec<f64> = g.iter().zip(uniform(rng, n)).map(|(g, e)| g + noise * e).collect();
+            assert_eq!(proved(&mut program, &rows, &c, case), Status::Optimal);
+        }
+    }
+}
+
 fn boxed(rng: &mut ChaCha8Rng, n: usize, kind: u64) -> Vec<Row> {
     let centre = uniform(rng, n);
     let count = rng.random_range(1..12 * n);

@@ -75,7 +75,7 @@ impl Learner {
     pub fn model_set(&mut self) -> Result<ModelSet, Error> {
         let old = self.latest.models();
         if !self.waiting.is_empty() {
-            let few = old.samples().len() <= MOST_WAITING;
+            let few = self.kept() <= MOST_WAITING;
             let kept = if few { old.samples().clone() } else { old.supporting_samples() };
             let regressors = kept.regressors.above(&self.waiting.regressors);
             let samples =

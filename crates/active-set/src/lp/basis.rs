@@ -118,6 +118,14 @@ impl<'a> Basis<'a> {
         self.shares[slot].abs() / self.lengths[slot]
     }
 
+    /// Frees a slot, and gives it the normal that is orthogonal to all the others: its own edge.
+    pub fn release(&mut self, slot: usize) {
+        self.load_edge(slot, 1.0 / self.lengths[slot]);
+        self.entering.copy_from_slice(self.edge);
+        panel::product(self.edges, self.entering, self.shares);
+        self.exchange(slot, NO_ROW, 0.0);
+    }
+
     pub fn free(&mut self, slot: usize) {
         (self.places[slot], self.sides[slot]) = (NO_ROW, 0.0);
     }

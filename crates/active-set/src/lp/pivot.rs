@@ -3,7 +3,7 @@
 use super::basis::NO_ROW;
 use super::panel::larger;
 use super::simplex::{Simplex, Stop};
-use super::tolerance::{FEASIBLE, OPTIMAL, PARALLEL, PERTURBATION, SMALL_PIVOT};
+use super::tolerance::{FEASIBLE, LEAP, OPTIMAL, PARALLEL, PERTURBATION, SMALL_PIVOT};
 use crate::kernel::{axpy, axpy_inline, largest};
 
 /// A number in `[1, 2)` that looks unrelated to those of other seeds.
@@ -74,6 +74,9 @@ impl Simplex<'_> {
                 self.level = larger(2.0 * slope, self.level);
                 continue;
             };
+            if self.is_leap(step * length, allowance) {
+                return Stop::Leap;
+            }
             let side = self.working.rates[place].signum();
             let flips = place == self.basis.places[slot];
             if !flips {
@@ -98,6 +101,16 @@ impl Simplex<'_> {
             }
         }
         Stop::Paused
+    }
+
+    /// Whether the rows outside the working set should be asked before a step of this length. Far
+    /// outside them, the point would lose its digits and the basis its condition.
+    fn is_leap(&mut self, distance: f64, allowance: f64) -> bool {
+        let size = allowance / (FEASIBLE * self.looseness);
+        size > 0.0
+            && distance > LEAP * size
+            && self.working.count < self.all.count
+            && self.checked_leap.replace(self.memory.pivots) != Some(self.memory.pivots)
     }
 
     /// Gives the rows that are tight at a degenerate vertex a little room, each a different amount.
@@ -210,6 +223,7 @@ impl Simplex<'_> {
             }
         }
         self.memory.new_bounds = true;
+        self.widened += room;
         self.looseness = larger(self.looseness, room / (FEASIBLE * size).max(f64::MIN_POSITIVE));
         self.count_step();
         Stop::Paused

@@ -14,6 +14,8 @@ pub enum Stop {
     Paused,
     /// No row of the working set blocks the improving edge in `Basis::edge`.
     Ray,
+    /// The working set blocks that edge only very far away.
+    Leap,
     /// The multipliers and this row, at this side, contradict each other.
     Conflict(usize, f64),
 }
@@ -43,6 +45,10 @@ pub struct Simplex<'a> {
     pub looseness: f64,
     /// Free edges whose slope is below this are level.
     pub level: f64,
+    /// How far bounds of the working set have been moved, in all, to mend rounding.
+    pub widened: f64,
+    /// The count of pivots at which a leap was last checked against all rows.
+    pub checked_leap: Option<u64>,
 }
 
 /// The length of each vector at the front of the storage.
@@ -81,6 +87,8 @@ impl<'a> Simplex<'a> {
             duals,
             looseness: 1.0,
             level: 0.0,
+            widened: 0.0,
+            checked_leap: None,
         }
     }
 
@@ -170,6 +178,8 @@ impl<'a> Simplex<'a> {
     fn iterate(&mut self, factor: f64) -> Status {
         /// Rounds of pivots on one working set before rounding is taken to be their cause.
         const PATIENCE: usize = 5;
+        /// A whole round counts as this many that were cut short.
+        const ROUND: usize = 8;
         let n = self.point.len();
         // Ordinary programs need under a hundredth of this.
         let budget = self.memory.pivots + 2_000 + 200 * n as u64 * (n as u64 / 8 + 4);
@@ -188,17 +198,29 @@ impl<'a> Simplex<'a> {
             let grown = match stop {
                 Stop::Conflict(place, side) => return self.publish_conflict(place, side),
                 Stop::Ray if self.admit_violated(true) => true,
-                _ if !unmoved(self) => false,
+                Stop::Leap => self.admit_violated(true),
+                // A run that was cut short may be far outside the rows that it has not seen.
+                _ if !unmoved(self) => rounds > 0 && self.admit_violated(false),
                 _ if self.admit_violated(false) => true,
+                _ if self.widened > MOST_LOOSENESS * FEASIBLE * largest(self.point) => {
+                    // The room was given at a far larger point. Here it is more than rounding.
+                    (self.widened, self.looseness) = (0.0, 1.0);
+                    self.take_in_changes();
+                    false
+                }
                 Stop::Ray if self.memory.age == 0 => return Status::Unbounded,
                 Stop::Ray => {
                     self.refactor();
                     false
                 }
+                Stop::Paused if self.release_level_rows() => false,
                 Stop::Paused => return self.publish_optimum(factor),
             };
-            rounds = if grown { 0 } else { rounds + 1 };
-            if rounds > 2 * PATIENCE && rounds % PATIENCE == 0 {
+            // Small pivots end a round early, however well the climb goes.
+            let cut_short = self.memory.age == 0 && self.memory.pivots > before.0;
+            rounds = if grown { 0 } else { rounds + if cut_short { 1 } else { ROUND } };
+            if rounds > 3 * PATIENCE * ROUND {
+                rounds -= PATIENCE * ROUND;
                 self.looseness *= 4.0;
             }
         }
@@ -256,6 +278,26 @@ impl<'a> Simplex<'a> {
             }
         }
         (self.memory.age, self.memory.settled) = (0, false);
+    }
+
+    /// Among nearly parallel rows, a multiplier can be clearly wrong while its long edge is level but
+    /// for rounding. No pivot helps, and dropping it would spoil the proof. With the edge itself as
+    /// that slot's normal, the other rows take the multiplier over. Tells whether there was any.
+    fn release_level_rows(&mut self) -> bool {
+        let n = self.point.len();
+        let negligible = DRIFT * self.looseness;
+        let mut released = false;
+        for _ in 0..n {
+            let wrong = |slot: usize| self.wrongness(slot, self.duals[slot]);
+            let long = (0..n).filter(|&slot| self.basis.lengths[slot] > 2.0);
+            let worst = long.max_by(|&a, &b| wrong(a).total_cmp(&wrong(b)));
+            let Some(slot) = worst.filter(|&slot| wrong(slot) > negligible) else { break };
+            self.basis.release(slot);
+            self.basis.express(self.direction, self.duals);
+            self.memory.age += 1;
+            released = true;
+        }
+        released
     }
 
     /// How far a row may be violated at the present point.

@@ -27,3 +27,6 @@ pub const MOST_LOOSENESS: f64 = 1e4;
 
 /// Columns are scaled anew when one is this factor away from its proper scale.
 pub const SCALE_SLACK: f64 = 64.0;
+
+/// A step that is this many times the size of the point is first checked against all rows.
+pub const LEAP: f64 = 32.0;
