@@ -11,7 +11,8 @@ const FIT_CUTOFF: f64 = 1e-13;
 const MOST_STARTS: usize = 32;
 
 /// The least scale of the disturbance set that explains the samples, whether or not it is above 1.
-pub(crate) fn least_scale(problem: &Problem, samples: Samples) -> Option<f64> {
+/// `None` if they do not bound the model.
+pub fn least_scale(problem: &Problem, samples: Samples) -> Option<f64> {
     match ModelSet::new(problem, samples, &Options::default()) {
         Ok(models) => Some(models.least_disturbance_scale()),
         Err(Error::Inconsistent { scale, .. }) => Some(scale),
@@ -26,7 +27,21 @@ pub fn other_starts(problem: &Problem, runs: &[Run], every: usize) -> Vec<(usize
         let thinned: Vec<Run> = runs.iter().map(|run| run.thinned(every, first)).collect();
         Some((first, least_scale(problem, Samples::from_runs(&problem.layout(), &thinned).ok()?)?))
     };
-    (1..every).step_by(every.div_ceil(MOST_STARTS).max(1)).filter_map(scale).collect()
+    starts(every).skip(1).filter_map(scale).collect()
+}
+
+fn starts(every: usize) -> impl Iterator<Item = usize> {
+    (0..every).step_by(every.div_ceil(MOST_STARTS).max(1))
+}
+
+/// The steps from row 0 and from the [`other_starts`] together, all of which the one true model
+/// explains. `None` if a step is a single row, or the runs do not fit the layout.
+pub fn every_start(layout: &Layout, runs: &[Run], every: usize) -> Option<Samples> {
+    if every <= 1 {
+        return None;
+    }
+    let from = |first| runs.iter().map(move |run| run.thinned(every, first));
+    Samples::from_runs(layout, &starts(every).flat_map(from).collect::<Vec<_>>()).ok()
 }
 
 /// What the signals of a log do within its steps.
@@ -103,7 +118,7 @@ impl WithinSteps {
     }
 }
 
-fn span(values: impl Iterator<Item = f64>) -> (f64, f64) {
+pub(crate) fn span(values: impl Iterator<Item = f64>) -> (f64, f64) {
     values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), v| (low.min(v), high.max(v)))
 }
 

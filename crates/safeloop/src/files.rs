@@ -134,6 +134,17 @@ impl Output {
         &self.named
     }
 
+    /// The path that this file must give for another, as [`beside`] reads it.
+    pub fn way_to(&self, other: &Path) -> Result<String, Failure> {
+        let way = || {
+            let folder = fs::canonicalize(beside(&self.named, Path::new("."))).ok()?;
+            pathdiff::diff_paths(resolved(other).ok()?, folder)
+        };
+        let way = if other.is_absolute() { Some(other.to_owned()) } else { way() };
+        way.and_then(|way| way.into_os_string().into_string().ok())
+            .ok_or_else(|| Failure::in_file(other, "its path cannot be written as text"))
+    }
+
     /// Replaces the file in one move, so that it never holds half of the contents.
     pub fn write(&self, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
         replace(&self.target, contents.as_ref()).map_err(|error| {

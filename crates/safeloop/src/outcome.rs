@@ -27,6 +27,14 @@ impl Failure {
     pub fn in_file(path: &Path, fault: impl Display) -> Self {
         Self::BadInput(format!("{}: {fault}", path.display()))
     }
+
+    /// The same failure, with one more key in its JSON object.
+    pub fn with(mut self, key: &str, value: Value) -> Self {
+        if let Self::NoAnswer { details, .. } = &mut self {
+            details[key] = value;
+        }
+        self
+    }
 }
 
 /// `None` where the command has already written all that it had to, as a stream does.

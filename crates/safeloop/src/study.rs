@@ -83,20 +83,32 @@ impl Study {
         self.file.columns.all().take(outputs + inputs + measured).enumerate().map(name).collect()
     }
 
-    /// A name for each entry of the regressor, such as `volts[-1]` for the step before.
-    pub fn regressor_names(&self) -> Vec<String> {
+    /// A name for each entry of the whole state and then the input, such as `volts[-1]` for the
+    /// step before, and last for the constant.
+    fn pair_names(&self) -> Vec<String> {
         let (layout, names) = (self.layout(), self.names());
         let (outputs, rest) = names.split_at(layout.outputs);
         let (inputs, measured) = rest.split_at(layout.inputs);
         let groups = (0..layout.lags)
             .map(|age| (outputs, age))
-            .chain((1..layout.lags).chain([0]).map(|age| (inputs, age + layout.delay)))
-            .chain([(measured, 0)]);
+            .chain((1..=layout.past_inputs()).map(|age| (inputs, age)))
+            .chain([(measured, 0), (inputs, 0)]);
         let aged = groups.flat_map(|(names, age)| {
             let suffix = if age == 0 { String::new() } else { format!("[-{age}]") };
             names.iter().map(move |name| excerpt(name) + &suffix)
         });
-        aged.chain(layout.offset.then(|| "offset".into())).collect()
+        aged.chain(["offset".into()]).collect()
+    }
+
+    /// A name for each entry of the whole state.
+    pub fn state_names(&self) -> Vec<String> {
+        self.pair_names().into_iter().take(self.layout().states()).collect()
+    }
+
+    /// A name for each entry of the regressor.
+    pub fn regressor_names(&self) -> Vec<String> {
+        let names = self.pair_names();
+        self.layout().regressor_places().iter().map(|&place| names[place].clone()).collect()
     }
 
     /// Where the knowledge of the plant comes from, as a phrase.

@@ -14,6 +14,16 @@ pub fn exact(value: f64) -> String {
     }
 }
 
+/// A number rounded, in the way of `round`, at the second significant digit of `size`.
+pub fn on_grid(value: f64, size: f64, round: fn(f64) -> f64) -> f64 {
+    let exponent = size.log10().floor() - 1.0;
+    let read = |digits: f64| format!("{digits}e{exponent}").parse::<f64>().ok();
+    // Division alone would push a number that is on the grid already to the next point.
+    let digits = value / 10_f64.powf(exponent);
+    let rounded = read(digits.round()).filter(|nearest| *nearest == value).or(read(round(digits)));
+    rounded.filter(|rounded| rounded.is_finite()).unwrap_or(value) + 0.0
+}
+
 /// A list of numbers, in the form that TOML and JSON share.
 pub fn list(values: &[f64], form: fn(f64) -> String) -> String {
     format!("[{}]", values.iter().copied().map(form).collect::<Vec<_>>().join(", "))

@@ -15,7 +15,7 @@ use crate::outcome::{Answer, Outcome};
 use crate::problem_file::ProblemFile;
 use crate::progress::Progress;
 use crate::study::Study;
-use crate::words::{list, number, paragraph, table};
+use crate::words::{list, number, paragraph, some_of, table};
 
 const EXAMPLES: &str = "Examples:
   safeloop design problem.toml --out design.json
@@ -77,7 +77,12 @@ pub fn run(arguments: Arguments, as_json: bool) -> Outcome {
     let coverage = (arguments.coverage || !as_json)
         .then(|| invariance::coverage(&design, COVERAGE_SAMPLES, options.threads));
     let (steps, step_notes) = findings::within_steps(&study, design.limits()).unzip();
-    let notes: Vec<String> = (coverage.as_ref().and_then(findings::small_set).into_iter())
+    let (logged, scale) = (models.samples().len(), models.least_disturbance_scale());
+    let (verdict, bound_note) =
+        (logged > 0).then(|| findings::verdict(&study, logged, scale)).unzip();
+    let notes: Vec<String> = (bound_note.into_iter())
+        .chain(coverage.as_ref().and_then(findings::small_set))
+        .chain(findings::beyond_log(&study, design.limits()))
         .chain(step_notes.into_iter().flatten())
         .collect();
     let assumption = findings::assumption(&study);
@@ -93,7 +98,9 @@ pub fn run(arguments: Arguments, as_json: bool) -> Outcome {
         "rate": design.decay().map(|decay| decay.rate),
         "kappa": design.decay().map(|decay| decay.kappa),
         "nominal": design.nominal(),
-        "least_disturbance_scale": (!models.samples().is_empty()).then(|| models.least_disturbance_scale()),
+        "least_disturbance_scale": (logged > 0).then_some(scale),
+        "bound_verdict": verdict,
+        "state": study.state_names(),
         "coverage": coverage.map(|c| json!({ "share": c.share, "upper_bound": c.upper_bound, "error": c.error })),
         "every": steps,
         "assumption": assumption,
@@ -131,6 +138,7 @@ fn figures(
     };
     table(&[
         vec!["models".into(), format!("from {}{need}", study.source(steps))],
+        vec!["state".into(), some_of(&study.state_names())],
         vec!["safe set".into(), format!("{}{fill}", design.method().name())],
         vec!["gain".into(), gain],
     ])

@@ -3,6 +3,7 @@
 mod design;
 mod filter;
 mod identify;
+mod init;
 mod replay;
 mod robust_lqr;
 mod verify;
@@ -13,6 +14,8 @@ use crate::outcome::Outcome;
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Write a commented problem file from a log.
+    Init(init::Arguments),
     /// Find every model that explains a log, and the disturbance bound that it needs.
     Identify(identify::Arguments),
     /// Make a gain and a safe set, proved for every model that explains a log.
@@ -30,6 +33,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, json: bool) -> Outcome {
         match self {
+            Self::Init(arguments) => init::run(arguments),
             Self::Identify(arguments) => identify::run(arguments),
             Self::Design(arguments) => design::run(arguments, json),
             Self::Verify(arguments) => verify::run(arguments),

@@ -7,9 +7,9 @@ use closed_loop::Replay;
 use serde_json::json;
 
 use crate::design_file::read_design;
-use crate::log::{Column, ColumnFlags, Columns, Log, Source, same_period};
+use crate::log::{Column, ColumnFlags, Columns, Log, lines_of, same_period};
 use crate::outcome::{Answer, Failure, Outcome};
-use crate::words::{counted, number, paragraph, some_of};
+use crate::words::{counted, number, paragraph};
 
 const EXAMPLES: &str = "Examples:
   safeloop replay design.json tuesday.csv
@@ -50,8 +50,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         time: flags.time.or(labels.time.as_deref().map(Column::typed)),
         ..flags
     };
-    let sources: Vec<Source> = arguments.logs.iter().map(|path| Source::whole(path)).collect();
-    let log = Log::read(&sources, &columns)?;
+    let log = Log::read(&arguments.columns.sources(&arguments.logs)?, &columns)?;
     let bad = |fault: String| Failure::in_file(&arguments.logs[0], fault);
     let every = labels.every.unwrap_or(1).max(1);
     if let Some((period, step)) = log.period.zip(labels.period)
@@ -93,10 +92,10 @@ pub fn run(arguments: Arguments) -> Outcome {
     let fault = match unexplained.len() {
         0 => format!(
             "no one model explains all {steps}; those that conflict end at {}",
-            some_of(&conflicting)
+            lines_of(&conflicting)
         ),
         count => {
-            format!("no model explains {count} of {steps}, which end at {}", some_of(&unexplained))
+            format!("no model explains {count} of {steps}, which end at {}", lines_of(&unexplained))
         }
     };
     let message = format!(

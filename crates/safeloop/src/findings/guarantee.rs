@@ -1,13 +1,16 @@
 //! What a design's guarantee rests on, and how much it offers.
 
 use invariance::Coverage;
-use problem::Layout;
+use problem::{Bounds, Layout};
 
+use crate::files::excerpt;
 use crate::study::Study;
-use crate::words::{counted, percent};
+use crate::words::{counted, number, percent, some_of};
 
 /// A safe set that fills less of the limits than this is pointed out.
 const LITTLE: f64 = 0.25;
+/// So is a limit that lies this many times the log's own range beyond that range.
+const FAR: f64 = 2.0;
 
 /// All that the guarantee assumes, in one sentence.
 pub fn assumption(study: &Study) -> String {
@@ -58,4 +61,33 @@ pub fn small_set(coverage: &Coverage) -> Option<String> {
     (coverage.share < LITTLE).then(|| {
         format!("Warning: the safe set fills only {share} of the limits, and the plant must start in it. {help}.")
     })
+}
+
+/// Warnings where the log and the limits do not match. `limits` bounds the whole state, then the input.
+pub fn beyond_log(study: &Study, limits: &Bounds) -> Vec<String> {
+    if study.log.runs.is_empty() {
+        return Vec::new();
+    }
+    let (layout, seen, names) = (study.layout(), study.log.ranges(), study.names());
+    let places = layout.output_at(0).chain(layout.input_at(0)).chain(layout.measured_at());
+    let (mut far, mut escaped) = (Vec::new(), Vec::new());
+    for (k, place) in places.enumerate() {
+        let (low, high) = (seen.lower[k], seen.upper[k]);
+        let (under, over) = (low - limits.lower[place], limits.upper[place] - high);
+        let span = || format!("`{}` from {} to {}", excerpt(&names[k]), number(low), number(high));
+        if k >= layout.outputs + layout.inputs && under.min(over) < 0.0 {
+            escaped.push(span());
+        } else if under.max(over) > FAR * (high - low) {
+            far.push(span());
+        }
+    }
+    let far = (!far.is_empty()).then(|| {
+        let far = some_of(&far);
+        format!("The limits reach far beyond the log, which has {far}. It cannot show that the plant is linear out there.")
+    });
+    let escaped = (!escaped.is_empty()).then(|| {
+        let escaped = some_of(&escaped);
+        format!("Warning: the log has {escaped}, which leaves `[measured]`. Nothing is guaranteed when that happens again.")
+    });
+    escaped.into_iter().chain(far).collect()
 }

@@ -3,7 +3,9 @@
 use serde_json::json;
 use sysid_smi::Error;
 
+use super::better_form;
 use crate::files::excerpt;
+use crate::log::lines_of;
 use crate::outcome::Failure;
 use crate::study::Study;
 use crate::words::{counted, number, some_of};
@@ -42,23 +44,26 @@ fn inconsistent(study: &Study, scale: f64, samples: &[usize], outputs: &[usize])
     let glitches =
         study.samples().ok().and_then(|all| closed_loop::glitches(study.problem(), &all));
     let glitches = study.places(&glitches.unwrap_or_default());
+    let (form, sentence) = glitches.is_empty().then(|| better_form(study)).flatten().unzip();
     let advice = match glitches.is_empty() {
-        true => "Widen `[disturbance]`: without that table, `safeloop identify` suggests a bound. \
-                 If that bound is large, try `offset`, `lags` or `delay`, and check any priors."
-            .into(),
+        true => format!(
+            "{}Widen `[disturbance]`{}: without that table, `safeloop identify` suggests a bound.",
+            sentence.map_or_else(String::new, |sentence| sentence + " Or else: "),
+            if study.problem().priors.is_some() { " or the priors" } else { "" }
+        ),
         false => format!(
             "Without {} the log fits well. If that is a fault of the logger, leave it out with \
              `lines`; if the plant did it, widen `[disturbance]`.",
-            some_of(&glitches)
+            lines_of(&glitches)
         ),
     };
     let message = format!(
         "no model explains the log. For {}, the disturbance set {needed}. The steps at fault, the \
          worst first, end at {}. {advice}",
         some_of(&quoted),
-        some_of(&places)
+        lines_of(&places)
     );
-    let details = json!({ "least_disturbance_scale": scale, "states": states, "lines": places, "glitches": glitches });
+    let details = json!({ "least_disturbance_scale": scale, "states": states, "lines": places, "glitches": glitches, "better_form": form });
     Failure::NoAnswer { status: "inconsistent", message, details }
 }
 

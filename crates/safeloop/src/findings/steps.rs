@@ -1,12 +1,12 @@
 //! What `every` hides from the model.
 
-use closed_loop::{WithinSteps, other_starts};
+use closed_loop::{WithinSteps, every_start, least_scale, other_starts};
 use problem::Bounds;
 use serde_json::{Value, json};
 
 use crate::files::excerpt;
 use crate::study::Study;
-use crate::words::{number, percent, some_of};
+use crate::words::{counted, number, percent, some_of};
 
 /// The findings for a program, and as sentences. `limits` bounds the whole state and then the input.
 pub fn within_steps(study: &Study, limits: &Bounds) -> Option<(Value, Vec<String>)> {
@@ -29,13 +29,16 @@ pub fn within_steps(study: &Study, limits: &Bounds) -> Option<(Value, Vec<String
         "Call the filter once in {every} rows{period}, and hold its input that long."
     )];
     let refuting = starts.iter().filter(|(_, scale)| *scale > 1.0).count();
-    if let Some(worst) = starts.iter().map(|(_, scale)| *scale).reduce(f64::max) {
-        let (tried, worst) = (starts.len(), number(worst));
-        notes.push(match refuting {
-            0 => format!("Steps from {tried} other start rows fit the disturbance set too, at a scale of {worst} at most."),
-            _ => format!(
-                "Warning: of {tried} other start rows, {refuting} refute the disturbance set. The \
-                 plant took those steps too, so make the set at least {worst} times as large."
+    let together =
+        every_start(&layout, runs, every).and_then(|all| least_scale(study.problem(), all));
+    if let Some(scale) = together {
+        let (tried, needed) = (counted(starts.len(), "other start row"), number(scale));
+        notes.push(match scale <= 1.0 {
+            true => format!("The steps from {tried} fit the disturbance set too; together they need {} of it.", percent(scale)),
+            false => format!(
+                "Warning: the log refutes the disturbance set once its steps may start in any row; \
+                 {refuting} of {tried} do so alone. The plant took those steps too, so make the set \
+                 more than {needed} times as large."
             ),
         });
     }
@@ -74,6 +77,7 @@ pub fn within_steps(study: &Study, limits: &Bounds) -> Option<(Value, Vec<String
         "rows": every,
         "period": labels.period,
         "other_starts": starts,
+        "scale_from_any_start": together,
         "overshoot": within.overshoot,
         "input_movement": movement,
         "input_bias": bias.collect::<Vec<_>>(),

@@ -1,6 +1,9 @@
-//! Naming a log's columns on the command line.
+//! Choosing a log's columns and lines on the command line.
 
-use super::{Column, Columns};
+use std::path::PathBuf;
+
+use super::{Column, Columns, Source};
+use crate::outcome::Failure;
 
 #[derive(clap::Args)]
 pub struct ColumnFlags {
@@ -16,12 +19,31 @@ pub struct ColumnFlags {
     /// The time column. With it, a gap or a missing sample splits the run.
     #[arg(long, value_name = "COLUMN")]
     time: Option<String>,
+    /// Use only these lines of each log, as in 2-400,450-900. Each range is a run.
+    #[arg(long, value_name = "RANGES", value_delimiter = ',', value_parser = range)]
+    lines: Vec<(usize, usize)>,
     /// A number like 1,234 has decimals, and does not group thousands.
     #[arg(long)]
     decimal_comma: bool,
 }
 
+fn range(text: &str) -> Result<(usize, usize), &'static str> {
+    let ends =
+        text.split_once('-').map(|(first, last)| (first.trim().parse(), last.trim().parse()));
+    match ends {
+        Some((Ok(first), Ok(last))) => Ok((first, last)),
+        _ => Err("expected a first and a last line, as in 2-400"),
+    }
+}
+
 impl ColumnFlags {
+    pub fn sources(&self, logs: &[PathBuf]) -> Result<Vec<Source>, Failure> {
+        let sources = logs.iter().map(|path| Source::new(path.clone(), &self.lines));
+        sources
+            .collect::<Result<_, _>>()
+            .map_err(|why| Failure::BadInput(format!("--lines: {why}")))
+    }
+
     pub fn columns(&self) -> Columns {
         let typed = |names: &[String]| names.iter().map(|name| Column::typed(name)).collect();
         Columns {

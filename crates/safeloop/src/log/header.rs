@@ -40,23 +40,12 @@ fn names(header: &Record, separator: u8) -> Vec<String> {
     names
 }
 
-/// The places that a column may have: those of its exact name, or else of its name in any case.
-fn places(column: &Column, names: &[String]) -> Vec<usize> {
-    let name = match column {
-        Column::Number(place) => return vec![*place],
-        Column::Name(name) => name.trim(),
-    };
-    let all = |same: &dyn Fn(&str) -> bool| (0..names.len()).filter(|&i| same(&names[i])).collect();
-    let exact: Vec<usize> = all(&|other| other == name);
-    if exact.is_empty() { all(&|other| other.to_lowercase() == name.to_lowercase()) } else { exact }
-}
-
 /// The place of each column, in the order of [`Columns::all`].
 pub fn locate(table: &Table, columns: &Columns) -> Result<Vec<usize>, String> {
     let (names, line) = (table.names(), table.header.as_ref().unwrap_or(&table.first).line);
     let mut found: Vec<usize> = Vec::new();
     for column in columns.all() {
-        let [place] = places(column, &names)[..] else {
+        let [place] = column.places(&names)[..] else {
             let fault = format!("line {line}: more than one column is named {column}");
             return Err(format!("{fault}; rename one, or give the column by its number, from 0"));
         };
@@ -118,7 +107,7 @@ pub fn guess(head: &[u8]) -> Option<Table> {
 
 /// The table that holds these columns.
 pub fn find(head: &[u8], columns: &Columns) -> Result<Table, String> {
-    let numbered = |column: &Column| places(column, &[]).pop();
+    let numbered = |column: &Column| column.places(&[]).pop();
     if let Some(all) = columns.all().map(numbered).collect::<Option<Vec<usize>>>() {
         let signals = &all[..columns.signals()];
         let table = unnamed(head, |row| signals.iter().all(|&place| is_number(row.cell(place))));
@@ -130,7 +119,7 @@ pub fn find(head: &[u8], columns: &Columns) -> Result<Table, String> {
         let mut header: Option<(Record, Vec<usize>)> = None;
         for row in rows {
             let names = names(&row, separator);
-            let found = columns.all().map(|column| places(column, &names).first().copied());
+            let found = columns.all().map(|column| column.places(&names).first().copied());
             if let Some(found) = found.collect() {
                 header = Some((row, found));
             } else if let Some((header, _)) = header.take_if(|(_, places)| {
@@ -147,7 +136,7 @@ pub fn find(head: &[u8], columns: &Columns) -> Result<Table, String> {
 /// Names the row that comes nearest to being the header, and what it lacks.
 fn why_not(head: &[u8], columns: &Columns) -> String {
     let lacking = |names: &[String]| -> Vec<String> {
-        columns.all().filter(|c| places(c, names).is_empty()).map(Column::to_string).collect()
+        columns.all().filter(|c| c.places(names).is_empty()).map(Column::to_string).collect()
     };
     let rows = SEPARATORS.into_iter().chain([SPACES]).flat_map(|separator| {
         top(head, separator).map(move |row| (row.line, names(&row, separator)))

@@ -14,12 +14,12 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use dense::Matrix;
-use problem::{Layout, MOST_ROWS, Run, Samples};
+use problem::{Bounds, Layout, MOST_ROWS, Run, Samples};
 use serde::Deserialize;
 
 use crate::files::{decoded, excerpt, unreadable};
 use crate::outcome::Failure;
-use crate::words::number;
+use crate::words::{number, some_of};
 pub use flags::ColumnFlags;
 pub use header::listed;
 use records::{LineFeeds, Record, Records};
@@ -41,6 +41,22 @@ impl Column {
     /// A column as it is typed on the command line, where digits alone are its number.
     pub fn typed(text: &str) -> Self {
         text.trim().parse().map_or_else(|_| Self::Name(text.trim().into()), Self::Number)
+    }
+
+    /// The places that it may have: those of its exact name, or else of its name in any case.
+    pub fn places(&self, names: &[String]) -> Vec<usize> {
+        let name = match self {
+            Self::Number(place) => return vec![*place],
+            Self::Name(name) => name.trim(),
+        };
+        let all =
+            |same: &dyn Fn(&str) -> bool| (0..names.len()).filter(|&i| same(&names[i])).collect();
+        let exact: Vec<usize> = all(&|other| other == name);
+        if exact.is_empty() {
+            all(&|other| other.to_lowercase() == name.to_lowercase())
+        } else {
+            exact
+        }
     }
 }
 
@@ -88,8 +104,12 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn whole(path: &Path) -> Self {
-        Self { path: path.to_owned(), lines: Vec::new() }
+    /// These ranges of a file's lines, each a first and a last; with none, the whole file.
+    pub fn new(path: PathBuf, ranges: &[(usize, usize)]) -> Result<Self, &'static str> {
+        match ranges.iter().flat_map(|&(first, last)| [first, last]).is_sorted_by(|a, b| a < b) {
+            true => Ok(Self { path, lines: ranges.iter().map(|&(a, b)| a..=b).collect() }),
+            false => Err("each range must end after it starts, and start after the one before"),
+        }
     }
 }
 
@@ -116,10 +136,13 @@ pub struct Place {
     pub line: usize,
 }
 
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)
-    }
+/// The lines at which some steps end, as in `a.csv:27, 41, b.csv:9`.
+pub fn lines_of(places: &[Place]) -> String {
+    let name = |(k, place): (usize, &Place)| match k > 0 && places[k - 1].file == place.file {
+        true => place.line.to_string(),
+        false => format!("{}:{}", place.file, place.line),
+    };
+    some_of(&places.iter().enumerate().map(name).collect::<Vec<_>>())
 }
 
 impl Log {
@@ -137,6 +160,25 @@ impl Log {
 
     pub fn files(&self) -> &[PathBuf] {
         &self.files
+    }
+
+    /// The least and the greatest value of each state, input and measured disturbance.
+    pub fn ranges(&self) -> Bounds {
+        let mut ranges = Bounds::default();
+        for run in &self.runs {
+            let mut first = 0;
+            for signal in [&run.outputs, &run.inputs, &run.measured] {
+                let end = first + signal.columns();
+                ranges.lower.resize(end.max(ranges.lower.len()), f64::INFINITY);
+                ranges.upper.resize(ranges.lower.len(), f64::NEG_INFINITY);
+                for (j, &value) in signal.iter_rows().flat_map(|row| (first..).zip(row)) {
+                    ranges.lower[j] = ranges.lower[j].min(value);
+                    ranges.upper[j] = ranges.upper[j].max(value);
+                }
+                first = end;
+            }
+        }
+        ranges
     }
 
     /// The steps that start in rows 0, `every`, and so on of each run.
@@ -194,7 +236,11 @@ impl Log {
         if self.names.is_empty() {
             self.names = names;
         }
+        let earlier = self.runs.len();
         self.split(rows, columns.sizes());
+        if self.runs.len() == earlier {
+            return Err(Failure::in_file(path, "no two of its rows follow on without a gap"));
+        }
         self.files.push(path.clone());
         Ok(())
     }
@@ -238,12 +284,14 @@ fn open(path: &Path) -> io::Result<(Vec<u8>, impl Read + use<>)> {
     Ok((fed, LineFeeds { text: Cursor::new(head).chain(text), from_returns }))
 }
 
-/// The names in a log's header, as far as it can be found without knowing any of them.
-pub fn survey(path: &Path) -> Result<Vec<String>, Failure> {
+/// The names in the header that has these columns; with none, in the row that looks like a header.
+pub fn survey(path: &Path, columns: &Columns) -> Result<Vec<String>, Failure> {
     let (head, _) = open(path).map_err(|error| unreadable(path, error))?;
-    let table =
-        header::guess(&head).ok_or_else(|| Failure::in_file(path, "has no table of numbers"))?;
-    Ok(table.names())
+    let table = match columns.signals() {
+        0 => header::guess(&head).ok_or_else(|| "has no table of numbers".into()),
+        _ => header::find(&head, columns),
+    };
+    table.map(|table| table.names()).map_err(|fault| Failure::in_file(path, fault))
 }
 
 /// Whether a file has far more than `room` lines. Counting them is much quicker than reading them.

@@ -1,5 +1,6 @@
 //! The problem file: a plant's limits, what is known of it, and where its logs are.
 
+mod draft;
 mod models;
 mod sets;
 mod tables;
@@ -12,6 +13,7 @@ use toml::de::{DeTable, DeValue};
 use crate::files::{beside, line_at, parse_toml, read_text};
 use crate::log::{Column, Columns, Source};
 use crate::outcome::Failure;
+pub use draft::draft;
 pub use tables::DesignTable;
 use tables::{Data, Lines, Several, Tables};
 
@@ -33,18 +35,48 @@ fn fault<T>(key: &'static str, fault: impl Into<String>) -> Result<T, Error> {
     Err(Error { key, fault: fault.into() })
 }
 
+/// What stands for a set that is not stated.
+fn unit(columns: &[Column]) -> Set {
+    Set::around_origin(&vec![1.0; columns.len()])
+}
+
 impl ProblemFile {
     pub fn read(path: &Path) -> Result<Self, Failure> {
-        Self::parse(path, read_text(path)?)
-    }
-
-    /// The problem file that would lie at `path` with this text.
-    pub fn parse(path: &Path, text: String) -> Result<Self, Failure> {
+        let text = read_text(path)?;
         let tables = parse_toml(&text).map_err(|fault| Failure::in_file(path, fault))?;
         match Self::from_tables(path, tables) {
             Ok(file) => Ok(Self { text, ..file }),
             Err(error) => Err(placed(path, &text, &error)),
         }
+    }
+
+    /// A problem that is yet to be written to `path`. `ranges` are those of all the columns.
+    pub fn new(
+        path: &Path,
+        sources: Vec<Source>,
+        columns: Columns,
+        ranges: &Bounds,
+        structure: Structure,
+        every: usize,
+    ) -> Result<Self, Error> {
+        let first = columns.states.len() + columns.inputs.len();
+        let [lower, upper] = [&ranges.lower, &ranges.upper].map(|ends| ends[first..].to_vec());
+        let problem = Problem {
+            structure,
+            measured: (!lower.is_empty()).then_some(Bounds { lower, upper }),
+            ..Problem::new(unit(&columns.states), unit(&columns.states), unit(&columns.inputs))
+        };
+        let file = Self {
+            path: path.to_owned(),
+            text: String::new(),
+            problem,
+            unstated: vec!["disturbance", "state", "input"],
+            design: DesignTable::default(),
+            sources,
+            columns,
+            every,
+        };
+        file.validate().map(|()| file)
     }
 
     /// The failure for a fault in this file, with the line of its key.
@@ -93,7 +125,6 @@ impl ProblemFile {
             decimal_comma: tables.decimal_comma,
         };
 
-        let unit = |columns: &[Column]| Set::around_origin(&vec![1.0; columns.len()]);
         let structure = &tables.structure;
         let has_constant = tables.models.iter().any(|model| model.c.is_some());
         let mut problem = Problem {
@@ -201,13 +232,7 @@ fn sources(
             Some(Lines::One(range)) => vec![range],
             Some(Lines::List(ranges)) => ranges,
         };
-        let rising =
-            ranges.iter().flat_map(|&(first, last)| [first, last]).is_sorted_by(|a, b| a < b);
-        if !rising {
-            return fault("lines", "each range is [first, last], and starts after the one before");
-        }
-        let lines = ranges.into_iter().map(|(first, last)| first..=last).collect();
-        Ok(Source { path: beside(path, &file), lines })
+        Source::new(beside(path, &file), &ranges).or_else(|why| fault("lines", why))
     };
     data.map_or_else(Vec::new, Several::into_vec).into_iter().map(source).collect()
 }

@@ -1,0 +1,210 @@
+//! What a log says about the size of its disturbance.
+
+use closed_loop::{BetterForm, every_start};
+use problem::{Problem, Samples, Set, Structure};
+use serde_json::{Value, json};
+use sysid_smi::{Assurance, BoundReport, ModelSet, OutputBound, Trial, Verdict};
+
+use super::no_models;
+use crate::files::excerpt;
+use crate::log::lines_of;
+use crate::outcome::Failure;
+use crate::study::Study;
+use crate::words::{counted, exact, list, number, on_grid, paragraph, percent, table};
+
+/// The table names so many of the lines that force a bound. JSON has them all.
+const MOST_LINES_SHOWN: usize = 4;
+
+/// The bound that each state needs.
+pub struct Bounds<'a> {
+    study: &'a Study,
+    report: BoundReport,
+    /// With `every`, the same for the steps from all start rows together.
+    any_start: Option<BoundReport>,
+}
+
+impl<'a> Bounds<'a> {
+    pub fn new(study: &'a Study, samples: &Samples) -> Result<Self, Failure> {
+        let report = |samples: &Samples| {
+            BoundReport::new(study.problem(), samples, &Default::default())
+                .map_err(|error| no_models(study, &error))
+        };
+        let any_start = every_start(&study.layout(), &study.log.runs, study.file.every);
+        let any_start = any_start.as_ref().map(report).transpose()?;
+        Ok(Self { study, report: report(samples)?, any_start })
+    }
+
+    /// The models under the suggested bound. Where there is none, any bound that fits still shows
+    /// whether the log is informative.
+    pub fn models(&self, samples: Samples) -> Result<ModelSet, Failure> {
+        let roomy = || self.report.outputs.iter().map(|bound| 2.0 * bound.least).collect();
+        let disturbance = Set::around_origin(&self.suggested().unwrap_or_else(roomy));
+        let problem = Problem { disturbance, ..self.study.problem().clone() };
+        ModelSet::new(&problem, samples, &Default::default())
+            .map_err(|error| no_models(self.study, &error))
+    }
+
+    /// A bound for each state, rounded up, unless the log is too short for any.
+    pub fn suggested(&self) -> Option<Vec<f64>> {
+        let suggest = |(i, own): (usize, &OutputBound)| {
+            let others = self.any_start.as_ref().and_then(|report| report.outputs[i].suggested);
+            let bound = own.suggested?.max(others.unwrap_or(0.0));
+            Some(on_grid(bound, bound, f64::ceil))
+        };
+        self.report.outputs.iter().enumerate().map(suggest).collect()
+    }
+
+    /// The keys of `[disturbance]`, ready to paste.
+    pub fn keys(&self) -> Option<String> {
+        let upper = self.suggested()?;
+        let lower: Vec<f64> = upper.iter().map(|bound| 0.0 - bound).collect();
+        Some(format!("lower = {}\nupper = {}\n", list(&lower, exact), list(&upper, exact)))
+    }
+
+    pub fn json(&self) -> Value {
+        let (names, suggested) = (self.study.names(), self.suggested());
+        let trial = |trial: &Trial| {
+            json!({
+                "steps": [trial.fitted.start, trial.fitted.end],
+                "bound": trial.bound,
+                "needed_on_rest": trial.needed,
+                "exceeded_on_rest": trial.exceeded,
+            })
+        };
+        let state = |(i, bound): (usize, &OutputBound)| {
+            json!({
+                "state": names[i],
+                "least": bound.least,
+                "least_from_any_start": self.any_start.as_ref().map(|all| all.outputs[i].least),
+                "lines": self.study.places(&bound.forced_by),
+                "hold_out": bound.trials.iter().map(trial).collect::<Vec<_>>(),
+                "suggested": suggested.as_ref().map(|bounds| bounds[i]),
+            })
+        };
+        self.report.outputs.iter().enumerate().map(state).collect()
+    }
+
+    /// The table, and the bound to paste.
+    pub fn text(&self) -> String {
+        let (steps, names) = (self.report.assurance.samples, self.study.names());
+        let header = ["", "least", "any start", "half", "rest", "over", "forced by"];
+        let mut rows = vec![header.map(|title| Some(title.to_owned()))];
+        for (i, bound) in self.report.outputs.iter().enumerate() {
+            let worst = bound.trials.iter().max_by(|a, b| a.needed.total_cmp(&b.needed));
+            let forcing = &bound.forced_by[..bound.forced_by.len().min(MOST_LINES_SHOWN)];
+            rows.push([
+                Some(excerpt(&names[i])),
+                Some(number(bound.least)),
+                self.any_start.as_ref().map(|all| number(all.outputs[i].least)),
+                worst.map(|trial| number(trial.bound)),
+                worst.map(|trial| number(trial.needed)),
+                worst.map(|trial| format!("{} of {}", trial.exceeded, steps - trial.fitted.len())),
+                Some(lines_of(&self.study.places(forcing))),
+            ]);
+        }
+        let shown: Vec<usize> = (0..header.len()).filter(|&j| rows[1][j].is_some()).collect();
+        let cells = |row: &[Option<String>; 7]| {
+            shown.iter().map(|&j| row[j].clone().unwrap_or_default()).collect()
+        };
+        let legend = [
+            (1, "no model fits a smaller bound"),
+            (2, "the same, for steps that start in any row"),
+            (3, "the least bound of one half of the log"),
+            (4, "what that half's model needs on the rest"),
+            (5, "the steps of the rest that pass that half's bound"),
+        ];
+        let legend = legend.iter().filter(|(j, _)| shown.contains(j));
+        let legend: Vec<String> =
+            legend.map(|(j, text)| format!("{}: {text}", header[*j])).collect();
+        [
+            paragraph(&format!("The disturbance in {}:", self.study.source(steps))),
+            table(&rows.iter().map(cells).collect::<Vec<_>>()),
+            paragraph(&format!("({}.)", legend.join("; "))),
+            "\n".into(),
+            self.suggestion(),
+        ]
+        .concat()
+    }
+
+    fn suggestion(&self) -> String {
+        let Assurance { samples, exceedance, .. } = self.report.assurance;
+        match self.keys() {
+            Some(keys) => {
+                let advice = format!(
+                    "Up to {} of further steps like these may pass a least bound, so the suggested \
+                     one has a margin. Make it larger if the plant may meet what this log did not.",
+                    percent(exceedance)
+                );
+                format!("{}\n[disturbance]\n{keys}", paragraph(&advice))
+            }
+            None => paragraph(&format!(
+                "The log is too short to suggest a bound. Record about {}, or take the bound from \
+                 what is known of the plant.",
+                counted(enough_steps(self.study, samples), "step")
+            )),
+        }
+    }
+}
+
+/// A length of log, within a factor of two, that can vouch for a bound.
+fn enough_steps(study: &Study, steps: usize) -> usize {
+    let short =
+        |&steps: &usize| Assurance::new(study.problem(), steps).verdict(1.0) == Verdict::TooShort;
+    let mut lengths = std::iter::successors(Some(steps.max(1)), |steps| steps.checked_mul(2));
+    let enough = lengths.find(|steps| !short(steps)).unwrap_or(steps) as f64;
+    on_grid(enough, enough, f64::ceil) as usize
+}
+
+/// Whether the log vouches for the disturbance set of which it needs the share `scale`: the
+/// verdict's name, and a sentence.
+pub fn verdict(study: &Study, steps: usize, scale: f64) -> (&'static str, String) {
+    let assurance = Assurance::new(study.problem(), steps);
+    let needs = format!("needs {} of the disturbance set", percent(scale));
+    let wider = assurance.margin().map_or_else(String::new, |margin| {
+        let factor = scale * margin;
+        format!(", make the set {} times as large", number(on_grid(factor, factor, f64::ceil)))
+    });
+    match assurance.verdict(scale) {
+        Verdict::Supported => {
+            ("supported", format!("The log {needs}, which leaves a fair margin."))
+        }
+        Verdict::TooShort => (
+            "too-short",
+            format!(
+                "Warning: the log is too short to vouch for the bound. It {needs}, but a set that \
+                 is too small could well fit so few as {}. Unless the bound is known from \
+                 elsewhere{wider}{} record about {} steps.",
+                counted(steps, "step"),
+                if wider.is_empty() { "," } else { " or" },
+                enough_steps(study, steps)
+            ),
+        ),
+        Verdict::Tight | Verdict::Refuted => (
+            "tight",
+            format!(
+                "The log {needs}, which leaves little margin. Unless the bound is a hard one{wider}."
+            ),
+        ),
+    }
+}
+
+/// The keys of `[structure]` that turn one form into another.
+pub fn changed_keys(from: Structure, to: Structure) -> String {
+    let keys = [
+        (from.offset != to.offset).then(|| format!("`offset = {}`", to.offset)),
+        (from.lags != to.lags).then(|| format!("`lags = {}`", to.lags)),
+        (from.delay != to.delay).then(|| format!("`delay = {}`", to.delay)),
+    ];
+    keys.into_iter().flatten().collect::<Vec<_>>().join(" and ")
+}
+
+/// A form of the equation that fits the log much better, for a program and as a sentence.
+pub fn better_form(study: &Study) -> Option<(Value, String)> {
+    let form = BetterForm::find(study.problem(), &study.log.runs, study.file.every)?;
+    let sentence = format!(
+        "With {} in `[structure]`, the bound would be {} of what it is now.",
+        changed_keys(study.problem().structure, form.structure),
+        percent(form.bound_ratio)
+    );
+    Some((json!({ "structure": form.structure, "bound_ratio": form.bound_ratio }), sentence))
+}
