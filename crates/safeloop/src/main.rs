@@ -2,6 +2,7 @@
 
 mod commands;
 mod design_file;
+mod export;
 mod files;
 mod findings;
 mod log;
@@ -9,6 +10,7 @@ mod models_file;
 mod outcome;
 mod problem_file;
 mod progress;
+mod signals;
 mod stream;
 mod study;
 mod tuning;

@@ -1,6 +1,8 @@
 //! The subcommands, one to a file.
 
+mod completions;
 mod design;
+mod export;
 mod filter;
 mod identify;
 mod init;
@@ -28,6 +30,10 @@ pub enum Command {
     Replay(replay::Arguments),
     /// Find the best LQR gain for a family of plants.
     RobustLqr(robust_lqr::Arguments),
+    /// Write a design as constant data for Rust or C.
+    Export(export::Arguments),
+    /// Print a script that makes a shell complete this command.
+    Completions(completions::Arguments),
 }
 
 impl Command {
@@ -40,6 +46,8 @@ impl Command {
             Self::Filter(arguments) => filter::run(arguments),
             Self::Replay(arguments) => replay::run(arguments),
             Self::RobustLqr(arguments) => robust_lqr::run(arguments),
+            Self::Export(arguments) => export::run(arguments),
+            Self::Completions(arguments) => completions::run(arguments),
         }
     }
 }

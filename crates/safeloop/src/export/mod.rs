@@ -1,0 +1,96 @@
+//! A design as constant data for firmware. The user's names go only into string literals.
+
+mod c;
+mod rust;
+
+use certificate::Design;
+use safety_filter::Tables;
+
+use crate::signals::Signals;
+
+/// The language of the generated file.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Language {
+    /// A header, for the static library of safeloop-safety-filter-c.
+    C,
+    /// A module, for the crate safeloop-safety-filter.
+    Rust,
+}
+
+/// The bytes that a filter needs, apart from its code, its stack and a handle of 32 words.
+pub struct Memory {
+    /// The tables, which may stay in flash.
+    pub constant: usize,
+    /// The storage that the caller lends.
+    pub working: usize,
+}
+
+/// What a generated file holds.
+pub struct Export<'a> {
+    tables: Tables<'a>,
+    signals: Signals,
+    /// The state and then the input about which the design's gain acts.
+    operating_point: &'a [f64],
+    language: Language,
+}
+
+impl<'a> Export<'a> {
+    pub fn new(design: &'a Design, language: Language) -> Self {
+        let operating_point = &design.draft().operating_point;
+        Self { tables: design.tables(), signals: Signals::of(design), operating_point, language }
+    }
+
+    /// The file's text. C has no modules, so there every name starts with `prefix`.
+    pub fn text(&self, prefix: &str) -> String {
+        match self.language {
+            Language::C => c::header(self, prefix),
+            Language::Rust => rust::module(self),
+        }
+    }
+
+    pub fn memory(&self) -> Memory {
+        let numbers: usize = self.arrays().iter().map(|(_, values)| values.len()).sum();
+        let bytes = size_of::<f64>();
+        Memory { constant: numbers * bytes, working: self.storage() * bytes }
+    }
+
+    /// The C interface keeps an input of its own, so that the caller's arrays may overlap.
+    fn storage(&self) -> usize {
+        self.tables.storage() + if let Language::C = self.language { self.tables.inputs } else { 0 }
+    }
+
+    fn arrays(&self) -> [(&'static str, &[f64]); 9] {
+        let tables = &self.tables;
+        [
+            ("centre", tables.centre),
+            ("scale", tables.scale),
+            ("input_lower", tables.input_lower),
+            ("input_upper", tables.input_upper),
+            ("gain", tables.gain),
+            ("holds", tables.holds),
+            ("columns", tables.columns),
+            ("lower", tables.lower),
+            ("upper", tables.upper),
+        ]
+    }
+
+    /// The comment at the top, each line after `marker`.
+    fn preamble(&self, marker: &str) -> String {
+        let (version, Memory { constant, working }) = (env!("CARGO_PKG_VERSION"), self.memory());
+        format!(
+            "{marker} A proved safety filter, written by safeloop {version}. Any edit voids the proof.\n\
+             {marker} It needs {constant} bytes of constant tables, {working} bytes of storage, and no heap.\n"
+        )
+    }
+}
+
+/// Literals that read back bit for bit, four to a line, each line after `indent`.
+fn literals(values: &[f64], infinity: &str, indent: &str) -> String {
+    let literal = |value: &f64| match *value {
+        f64::INFINITY => format!(" {infinity},"),
+        f64::NEG_INFINITY => format!(" -{infinity},"),
+        finite => format!(" {finite:?},"),
+    };
+    let line = |four: &[f64]| four.iter().map(literal).collect::<String>();
+    values.chunks(4).map(|four| format!("{indent}{}\n", line(four).trim_start())).collect()
+}

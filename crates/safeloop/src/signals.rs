@@ -1,0 +1,40 @@
+//! The names of a design's signals.
+
+use certificate::Design;
+use problem::Layout;
+
+/// The user's names, or `x1`, `u1`, `d1` and so on where the design has none.
+pub struct Signals {
+    pub outputs: Vec<String>,
+    pub inputs: Vec<String>,
+    pub measured: Vec<String>,
+    layout: Layout,
+}
+
+impl Signals {
+    pub fn of(design: &Design) -> Self {
+        let (labels, layout) = (design.labels(), design.problem().layout());
+        let named = |given: &[String], letter, count| match given.len() == count {
+            true => given.to_vec(),
+            false => (1..=count).map(|k| format!("{letter}{k}")).collect(),
+        };
+        Self {
+            outputs: named(&labels.states, 'x', layout.outputs),
+            inputs: named(&labels.inputs, 'u', layout.inputs),
+            measured: named(&labels.measured, 'd', layout.measured),
+            layout,
+        }
+    }
+
+    /// A name for each entry of the whole state, such as `volts[-1]` for the step before.
+    pub fn whole_state(&self) -> Vec<String> {
+        let outputs = (0..self.layout.lags).map(|age| (&self.outputs, age));
+        let inputs = (1..=self.layout.past_inputs()).map(|age| (&self.inputs, age));
+        let groups = outputs.chain(inputs).chain([(&self.measured, 0)]);
+        let aged = groups.flat_map(|(names, age)| {
+            let suffix = if age == 0 { String::new() } else { format!("[-{age}]") };
+            names.iter().map(move |name| format!("{name}{suffix}"))
+        });
+        aged.collect()
+    }
+}

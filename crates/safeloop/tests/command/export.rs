@@ -1,0 +1,104 @@
+//! Exported designs, compiled without `std` or vector instructions, against the command.
+
+use std::fs::File;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::plant::{Plant, random, within};
+use crate::support::{Folder, numbers};
+
+const CRATES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+const BUILDS: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/firmware");
+/// Each would end a string or a comment, or mean something else, if it were not escaped.
+const NAMES: [&str; 2] = [r#"level "*/ ??/ \ µm"#, "flow\u{202e}\"]; //1"];
+
+/// A folder with a design and `requests`, and what a firmware program must print for them.
+fn case(method: &str) -> (Folder, String) {
+    let (plant, quoted) = (Plant::second_order(), |name: &str| name.replace('"', "\"\""));
+    let mut lines = plant.log_lines(200, 1);
+    lines[0] = format!("t,\"{}\",x2,\"{}\"", quoted(NAMES[0]), quoted(NAMES[1]));
+    let names = format!("states = {}\ninputs = {}", json!([NAMES[0], "x2"]), json!([NAMES[1]]));
+    let problem = format!("{names}\n{}[design]\nmethod = \"{method}\"\n", plant.problem());
+    let folder = Folder::with(&[("problem.toml", &problem), ("log.csv", &lines.join("\n"))]);
+    folder.json("design problem.toml --out design.json");
+
+    let (mut random, mut filter) = (random(2), folder.stream("filter design.json"));
+    let (mut requests, mut expected) = (String::new(), NAMES.join("\n") + "\n");
+    for pair in (0..500).map(|_| within(&mut random, 1.2, 3)) {
+        let reply = filter.ask(json!({ "state": pair[..2], "input": pair[2..] }));
+        let [a, b, c] = [0, 1, 2].map(|k| pair[k].to_bits());
+        requests += &format!("{a} {b} {c}\n");
+        let (status, input) = (reply["status"].as_str().unwrap(), numbers(&reply["input"])[0]);
+        expected += &format!("{status} {}\n", input.to_bits());
+    }
+    assert!(["passed", "corrected", "outside"].iter().all(|status| expected.contains(status)));
+    folder.write("requests", requests);
+    (folder, expected)
+}
+
+#[track_caller]
+fn output(folder: &Folder, program: impl AsRef<Path>, arguments: &[&str]) -> String {
+    let mut command = Command::new(program.as_ref());
+    command.args(arguments).current_dir(folder.path("")).env("CARGO_TARGET_DIR", BUILDS);
+    let ended = command.stdin(File::open(folder.path("requests")).unwrap()).output().unwrap();
+    assert!(ended.status.success(), "{}: {}", ended.status, String::from_utf8_lossy(&ended.stderr));
+    String::from_utf8(ended.stdout).unwrap()
+}
+
+#[test]
+#[cfg(unix)]
+fn a_c_program_gives_the_commands_answers_bit_for_bit() {
+    let manifest = format!("--manifest-path={CRATES}/safety-filter-c/Cargo.toml");
+    let include = format!("-I{CRATES}/safety-filter-c/include");
+    let library = format!("{BUILDS}/firmware/libsafeloop_filter.a");
+    for method in ["auto", "lifted"] {
+        let (folder, expected) = case(method);
+        folder.run("export design.json --out 2-tanks.h").exits(0).says(&["bytes", "no heap"]);
+        folder.write("main.c", include_str!("firmware/main.c"));
+        output(&folder, env!("CARGO"), &["build", "--offline", "--profile=firmware", &manifest]);
+        let strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", &include];
+        output(&folder, "cc", &[&strict[..], &["main.c", &library, "-lm", "-o", "main"]].concat());
+        assert_eq!(output(&folder, folder.path("main"), &[]), expected, "{method}");
+    }
+}
+
+#[test]
+fn a_rust_program_gives_the_commands_answers_bit_for_bit() {
+    let (folder, expected) = case("lifted");
+    let sizes = folder.json("export design.json --out design.rs");
+    folder.write("main.rs", include_str!("firmware/program.rs"));
+    let path = Value::from(format!("{CRATES}/safety-filter"));
+    let manifest = format!(
+        "package = {{ name = 'firmware', edition = '2024' }}\n\
+         bin = [{{ name = 'firmware', path = 'main.rs' }}]\n\
+         dependencies.safeloop-safety-filter = {{ path = {path}, default-features = false }}\n\
+         lints.rust.warnings = 'deny'\n"
+    );
+    folder.write("Cargo.toml", manifest);
+    assert_eq!(output(&folder, env!("CARGO"), &["run", "--offline"]), expected);
+    let storage = sizes["storage_bytes"].as_u64().unwrap() / 8;
+    assert!(folder.read("design.rs").contains(&format!("STORAGE: usize = {storage};")));
+}
+
+#[test]
+fn nothing_is_written_from_an_edited_design_or_over_another_file() {
+    let folder = Plant::first_order().designed(60, "lifted");
+    let design = folder.read("design.json");
+    folder.run("export design.json --out tables.txt").exits(2).says(&["--language"]);
+    folder.run("export design.json --out design.json --language c").exits(2);
+    folder.run("export design.json --out safeloop_filter.h").exits(2);
+    assert_eq!(folder.read("design.json"), design);
+    folder.write("design.json", design.replace("0.05", "0.5"));
+    folder.run("export design.json --out tables.h").exits(1);
+    assert!(!folder.path("tables.h").exists());
+}
+
+#[test]
+fn each_shells_completions_know_the_commands_and_their_flags() {
+    for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
+        let script = Folder::with(&[]).run(&format!("completions {shell}"));
+        script.exits(0).says(&["identify", "export", "language"]);
+    }
+}
