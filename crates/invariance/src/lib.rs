@@ -70,11 +70,7 @@ pub fn design_with_progress(
     progress: &(dyn Fn(Stage) -> ControlFlow<()> + Sync),
 ) -> Result<Design, Error> {
     let request = Request::new(models, options, progress)?;
-    let explicit = |effort| {
-        let draft = explicit::draft(&request, effort)?;
-        request.tell(Stage::Proof)?;
-        Ok::<_, Stop>(Design::prove(draft, options.threads)?)
-    };
+    let explicit = |effort| explicit::design(&request, effort);
     let found = match options.method {
         Some(Method::Explicit) => explicit(Effort::Thorough),
         None if request.frame.states() <= MOST_EXPLICIT_STATES => match explicit(Effort::Quick) {

@@ -1,8 +1,12 @@
 //! A polytope that is cut down one halfspace at a time, in floating point.
 
+mod shadow;
+
 use std::collections::HashMap;
 
 use active_set::kernel::{axpy_inline as axpy, dot_inline as dot};
+
+pub use shadow::Shadow;
 
 /// A vertex is cut off only if it is beyond the plane by this share of the first cube's extent
 /// along the normal. That is far above rounding, so vertices on the plane all stay.
@@ -130,9 +134,13 @@ impl Carving {
         numbers.sort_unstable();
         numbers.dedup();
         numbers.into_iter().map(|i| {
-            let row = &self.rows[i * (self.dimension + 1)..];
+            let row = self.row(i);
             (i, &row[..self.dimension], row[self.dimension])
         })
+    }
+
+    fn row(&self, number: usize) -> &[f64] {
+        &self.rows[number * (self.dimension + 1)..][..=self.dimension]
     }
 
     fn point(&self, vertex: usize) -> &[f64] {
@@ -148,14 +156,12 @@ impl Carving {
         bound + ON_THE_PLANE * self.radius * normal.iter().map(|entry| entry.abs()).sum::<f64>()
     }
 
-    /// Keeps the part with `normal · x <= bound`, and says whether anything was removed.
-    ///
-    /// A row that removes nothing costs a pass over the vertices, and gets no number. Nor does a
-    /// normal of the wrong length, or one that is not finite, remove anything.
-    pub fn cut(&mut self, normal: &[f64], bound: f64) -> bool {
+    /// Some vertex with `normal · x > bound`, by more than rounding. That there is none costs a pass
+    /// over the vertices to find out.
+    pub fn beyond(&self, normal: &[f64], bound: f64) -> Option<usize> {
         let threshold = self.threshold(normal, bound);
-        let Some(&start) = self.fresh.first() else { return false };
-        let (mut at, mut height) = (start, dot(normal, self.point(start)));
+        let mut at = *self.fresh.first()?;
+        let mut height = dot(normal, self.point(at));
         while height <= threshold {
             let from = at;
             for link in self.links_of(from) {
@@ -166,12 +172,21 @@ impl Carving {
             }
             if at == from {
                 // The climb can stall among the copies of one point.
-                let beyond = self.vertices().find(|(_, point)| dot(normal, point) > threshold);
-                let beyond = beyond.map(|(number, _)| number);
-                return beyond.is_some_and(|number| self.cut_off(number, normal, bound));
+                return self
+                    .vertices()
+                    .find(|(_, point)| dot(normal, point) > threshold)
+                    .map(|v| v.0);
             }
         }
-        self.cut_off(at, normal, bound)
+        (height > threshold).then_some(at)
+    }
+
+    /// Keeps the part with `normal · x <= bound`, and says whether anything was removed.
+    ///
+    /// A row that removes nothing gets no number. Nor does a normal of the wrong length, or one that
+    /// is not finite, remove anything.
+    pub fn cut(&mut self, normal: &[f64], bound: f64) -> bool {
+        self.beyond(normal, bound).is_some_and(|vertex| self.cut_off(vertex, normal, bound))
     }
 
     /// As [`Self::cut`], for a row that is meant to remove this vertex. If it does not, nothing is

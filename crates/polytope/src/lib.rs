@@ -2,4 +2,4 @@
 
 mod carving;
 
-pub use carving::Carving;
+pub use carving::{Carving, Shadow};

@@ -18,8 +18,10 @@ use crate::{Claim, Error};
 /// The most vertices that a polytope of the proof may have.
 pub const MOST_VERTICES: usize = 400_000;
 
-/// The shares of its distance from the middle by which a vertex is pushed out, tried in turn.
-const PUSHES: [f64; 4] = [1e-13, 1e-11, 1e-9, 1e-8];
+/// The search moves each row out by one to two times such a share of its reach, each row by another
+/// amount. Then no more than `d` rows meet in a vertex, and it is beyond them in spite of rounding.
+/// The larger shares are second and third tries.
+const LOOSENINGS: [f64; 3] = [3e-11, 2e-10, 1e-9];
 
 /// A suggested vertex, and `d` rows that meet in it.
 #[derive(Clone, Debug)]
@@ -31,17 +33,25 @@ pub struct Cone {
 /// Points whose convex hull holds `{x : g x <= h}`, one in each row. `sides` is a box around the
 /// polytope, and only guides the search.
 pub fn vertices(g: &Matrix, h: &[f64], sides: &[Interval], name: &str) -> Result<Matrix, Error> {
-    let cones = suggest(g, h, sides)
-        .ok_or_else(|| Claim::Vertices.fails(format!("{name} is flat, empty or too complex")))?;
-    check(g, h, cones).map_err(|fault| Claim::Vertices.fails(format!("in {name}, {fault}")))
+    let mut found = Err("");
+    for loosening in LOOSENINGS {
+        let cones = suggest(g, h, sides, loosening)
+            .ok_or_else(|| Claim::Vertices.fails(format!("{name} is unbounded or too complex")))?;
+        found = check(g, h, cones);
+        if found.is_ok() {
+            break;
+        }
+    }
+    found.map_err(|fault| Claim::Vertices.fails(format!("in {name}, {fault}")))
 }
 
-fn suggest(g: &Matrix, h: &[f64], sides: &[Interval]) -> Option<Vec<Cone>> {
+fn suggest(g: &Matrix, h: &[f64], sides: &[Interval], loosening: f64) -> Option<Vec<Cone>> {
     let units: Vec<f64> = sides.iter().map(|side| side.magnitude()).collect();
     let mut carving = Carving::cube(g.columns(), 2.0)?;
     let mut origins = vec![None; carving.rows()];
     for (i, row) in g.scaled(&vec![1.0; h.len()], &units).iter_rows().enumerate() {
-        if carving.cut(row, h[i]) {
+        let share = loosening * (1.0 + (1e3 * (i as f64 + 0.3).sqrt()).fract());
+        if carving.cut(row, h[i] + share * row.iter().map(|entry| entry.abs()).sum::<f64>()) {
             origins.push(Some(i));
         }
         if carving.len() > MOST_VERTICES {
@@ -95,32 +105,12 @@ fn check(g: &Matrix, h: &[f64], mut cones: Vec<Cone>) -> Result<Matrix, &'static
         return Err("an edge leads to no vertex");
     }
 
-    cones.sort_by(|a, b| {
-        a.vertex
-            .iter()
-            .map(|entry| entry.to_bits())
-            .cmp(b.vertex.iter().map(|entry| entry.to_bits()))
-    });
-    let middle: Vec<f64> = (0..size)
-        .map(|j| cones.iter().map(|cone| cone.vertex[j]).sum::<f64>() / cones.len() as f64)
-        .collect();
     let mut points = Matrix::zeros(0, size);
-    for same in cones.chunk_by(|a, b| a.vertex == b.vertex) {
-        let pushed = |push: f64| -> Vec<f64> {
-            same[0].vertex.iter().zip(&middle).map(|(v, middle)| v + push * (v - middle)).collect()
-        };
-        let beyond = |point: &Vec<f64>| {
-            same.iter()
-                .flat_map(|cone| &cone.rows)
-                .all(|&i| exact::dot(g.row(i), point).lower() >= h[i])
-        };
-        points.push_row(
-            &PUSHES
-                .into_iter()
-                .map(pushed)
-                .find(beyond)
-                .ok_or("a vertex is not where its rows meet")?,
-        );
+    for Cone { vertex, rows } in &cones {
+        if !rows.iter().all(|&i| exact::dot(g.row(i), vertex).lower() >= h[i]) {
+            return Err("a vertex is not where its rows meet");
+        }
+        points.push_row(vertex);
     }
     Ok(points)
 }
@@ -146,15 +136,15 @@ mod tests {
     }
 
     #[test]
-    fn a_pyramid_has_five_vertices() {
+    fn a_pyramids_apex_is_split_in_two() {
         let (g, h) = pyramid();
-        assert_eq!(vertices(&g, &h, &sides(), "it").unwrap().rows(), 5);
+        assert_eq!(vertices(&g, &h, &sides(), "it").unwrap().rows(), 4 + 2);
     }
 
     #[test]
     fn a_list_that_lacks_any_one_cone_is_refused() {
         let (g, h) = pyramid();
-        let cones = suggest(&g, &h, &sides()).unwrap();
+        let cones = suggest(&g, &h, &sides(), LOOSENINGS[0]).unwrap();
         for k in 0..cones.len() {
             let mut fewer = cones.clone();
             fewer.remove(k);
@@ -165,14 +155,14 @@ mod tests {
     #[test]
     fn a_cone_listed_twice_does_not_close_itself() {
         let (g, h) = pyramid();
-        let cone = suggest(&g, &h, &sides()).unwrap().remove(0);
+        let cone = suggest(&g, &h, &sides(), LOOSENINGS[0]).unwrap().remove(0);
         assert!(check(&g, &h, vec![cone.clone(), cone]).is_err());
     }
 
     #[test]
     fn a_vertex_moved_inward_is_refused() {
         let (g, h) = pyramid();
-        let cones = suggest(&g, &h, &sides()).unwrap();
+        let cones = suggest(&g, &h, &sides(), LOOSENINGS[0]).unwrap();
         for k in 0..cones.len() {
             let mut moved = cones.clone();
             let inside = [0.0, 0.0, 0.3];

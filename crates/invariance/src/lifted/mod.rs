@@ -9,6 +9,7 @@ use certificate::{Design, Draft, Evidence, Lumping, Models};
 use dense::Matrix;
 
 pub(crate) use plan::Prediction;
+pub(crate) use rate::certified_gain;
 
 use crate::frame::Frame;
 use crate::request::{Request, Stage, Stop};

@@ -38,7 +38,7 @@ fn roots(frame: &Frame, step: &Matrix, gain: &Matrix, most: f64) -> Vec<Matrix> 
 
 /// The gain of a lifted design, in the user's units, and its decay where one can be certified.
 /// The tube's own gain is tried first.
-pub(super) fn certified_gain(
+pub(crate) fn certified_gain(
     request: &Request<'_>,
     models: &Models,
     step: &Matrix,

@@ -1,0 +1,196 @@
+//! Cutting the pairs of a state and an input down until their shadow is invariant.
+//!
+//! The polytope of pairs starts as the limits, and its shadow on the state is the iterate. A vertex
+//! on the shadow's rim that can lead outside is cut off, by the row of the facet and the vertex model
+//! that show it. When none can, convexity makes the shadow invariant.
+
+use dense::{Matrix, Threads};
+use polytope::{Carving, Shadow};
+use safety_filter::admission::MARGIN;
+
+use super::family::Factor;
+use super::knob;
+use super::successors::{Depth, Scratch, Successors, Target};
+use crate::frame::{Frame, Kind, Limit};
+
+/// Holds every scaled pair within the limits.
+const CUBE: f64 = 2.5;
+
+/// A round cuts only the vertices whose excess is at least this share of the greatest. Finer cuts
+/// would mostly be cut away again.
+const URGENT: f64 = 0.1;
+
+/// About how many multiplications take as long as a vertex of the polytope does in a round.
+const PER_VERTEX: usize = 300;
+
+// The depths, in margins, with the facets as the verifier widens them. It wants admitted pairs to
+// lead 3 inside, and each safe state to have an input 4 inside the widened rows. Each step up leaves
+// one more, for rounding.
+const ADMITTED: f64 = 4.0 * MARGIN;
+const FILTER_ROW: f64 = 5.0 * MARGIN;
+const RIM: f64 = 10.0 * MARGIN;
+const CUT: f64 = 15.0 * MARGIN;
+const INPUT_ROOM: f64 = 4.0 * MARGIN;
+
+/// The rows of the limits are drawn in by at most this, which an outer bound gives back.
+const INSET: f64 = 2.0 * MARGIN;
+
+/// A facet that removes less than this is left out. The depths have room for it.
+const SLIVER: f64 = MARGIN / 200.0;
+
+/// What a round found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Round {
+    /// No vertex of the rim needs cutting.
+    Settled,
+    /// Some did.
+    Cut,
+    /// Nothing is left.
+    Empty,
+}
+
+/// Which side of the largest safe set an erosion ends on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Side {
+    /// Inside. Each cut asks for room for a further disturbance of this radius, while half of it lets
+    /// a vertex pass. So no cut is shallow, and the rounds end.
+    Inner(f64),
+    /// Outside. No cut removes a pair of any safe set.
+    Outer,
+}
+
+pub(super) struct Erosion<'a> {
+    frame: Frame,
+    successors: Successors<'a>,
+    pairs: Carving,
+    threads: Threads,
+    pub side: Side,
+    /// The iterate at the start of the last round.
+    pub shadow: Shadow,
+    /// About how many multiplications it has taken.
+    pub work: usize,
+}
+
+/// A limit's sides, each as a normal and a bound.
+fn sides(limit: &Limit) -> impl Iterator<Item = (Vec<f64>, f64)> {
+    let below = (limit.normal.iter().map(|entry| -entry).collect(), -limit.lower);
+    [(limit.normal.clone(), limit.upper), below].into_iter().filter(|side| side.1.is_finite())
+}
+
+/// The polytope of these rows, each a normal and then a bound, in the scaled state.
+pub(super) fn carved(rows: &[f64], states: usize) -> Option<Carving> {
+    let mut set = Carving::cube(states, CUBE)?;
+    for row in rows.chunks_exact(states + 1) {
+        let (normal, bound) = (&row[..states], row[states]);
+        if let Some(vertex) = set.beyond(normal, bound + SLIVER) {
+            set.cut_off(vertex, normal, bound);
+        }
+    }
+    Some(set)
+}
+
+impl<'a> Erosion<'a> {
+    /// `None` if a pair has too many entries.
+    pub fn new(frame: &Frame, factors: &'a [Factor], side: Side, threads: Threads) -> Option<Self> {
+        let mut pairs = Carving::cube(frame.scale.len(), CUBE)?;
+        for limit in &frame.limits {
+            let shift = match (side, limit.kind) {
+                (Side::Outer, _) => INSET,
+                (_, Kind::Input) => -INPUT_ROOM,
+                _ => 0.0,
+            };
+            sides(limit).for_each(|(normal, bound)| _ = pairs.cut(&normal, bound + shift));
+        }
+        let successors = Successors::new(frame, factors);
+        let shadow = Shadow::default();
+        Some(Self { frame: frame.clone(), successors, pairs, threads, side, shadow, work: 0 })
+    }
+
+    /// The number of vertices of the polytope of pairs.
+    pub fn size(&self) -> usize {
+        self.pairs.len()
+    }
+
+    pub fn round(&mut self) -> Round {
+        if self.pairs.is_empty() {
+            return Round::Empty;
+        }
+        self.shadow = self.pairs.shadow(self.frame.states());
+        let (needed, cut) = match self.side {
+            Side::Inner(ball) => {
+                (Depth { all: RIM, outputs: ball / 2.0 }, Depth { all: CUT, outputs: ball })
+            }
+            Side::Outer => (Depth { all: -MARGIN, outputs: 0.0 }, Depth { all: 0.0, outputs: 0.0 }),
+        };
+        let target = Target::new(&mut self.frame, &self.shadow.rows, needed, cut);
+        let rim = &self.shadow.rim;
+        self.work += rim.len() * self.successors.cost(&target) + PER_VERTEX * self.pairs.len();
+        let mut breaches = self.successors.breaches(&target, &self.pairs, rim, self.threads);
+        let Some(worst) = breaches.first().map(|breach| breach.excess) else {
+            return Round::Settled;
+        };
+        let urgent = knob("URGENT", URGENT);
+        breaches.retain(|breach| breach.excess >= urgent * worst);
+        self.work += PER_VERTEX * self.successors.cut(&target, &mut self.pairs, &breaches).len();
+        Round::Cut
+    }
+
+    /// The filter's rows for a settled inner erosion: the facets, and rows over the pair that keep
+    /// the next state within them. `None` if that polytope would have more than `most` vertices.
+    ///
+    /// These cuts ask no more than the rim has, so they leave the shadow as it is.
+    pub fn filter_rows(&mut self, most: usize) -> Option<[Matrix; 2]> {
+        let (states, size) = (self.frame.states(), self.frame.scale.len());
+        let Side::Inner(ball) = self.side else { return None };
+        let mut facets = Matrix::zeros(0, states + 1);
+        let mut admitted = Carving::cube(size, CUBE)?;
+        let mut padded = vec![0.0; size];
+        for (_, normal, bound) in carved(&self.shadow.rows, states)?.facets() {
+            facets.push_row(&[normal, &[bound]].concat());
+            padded[..states].copy_from_slice(normal);
+            admitted.cut(&padded, bound);
+        }
+        let limits = |kind| self.frame.limits.iter().filter(move |limit| limit.kind == kind);
+        for (normal, bound) in limits(Kind::Input).flat_map(sides) {
+            admitted.cut(&normal, bound + MARGIN);
+        }
+        let outputs: Vec<f64> = limits(Kind::Output)
+            .flat_map(sides)
+            .flat_map(|(normal, bound)| normal.into_iter().take(states).chain([bound]))
+            .collect();
+
+        // Each limit on the outputs gets a row, needed or not: from outside, these steer back.
+        let needed = Depth { all: ADMITTED, outputs: 0.0 };
+        let cut = Depth { all: FILTER_ROW, outputs: ball / 2.0 };
+        let (mut rows, mut scratch) = (Matrix::zeros(0, size + 1), Scratch::default());
+        let target = Target::new(&mut self.frame, &outputs, needed, cut);
+        for facet in 0..target.len() {
+            let middle = Matrix::identity(size + 1);
+            let (normal, bound) =
+                self.successors.row(&target, facet, middle.row(size), &mut scratch);
+            admitted.cut(&normal, bound);
+            rows.push_row(&[&normal, &[bound][..]].concat());
+        }
+
+        let (first, target) =
+            (admitted.rows(), Target::new(&mut self.frame, facets.as_slice(), needed, cut));
+        let mut untried: Vec<usize> = (0..admitted.numbers()).collect();
+        while !untried.is_empty() {
+            self.work += untried.len() * (self.successors.cost(&target) + PER_VERTEX);
+            let breaches = self.successors.breaches(&target, &admitted, &untried, self.threads);
+            untried = self.successors.cut(&target, &mut admitted, &breaches);
+            untried.sort_unstable();
+            untried.dedup();
+            if admitted.len() > most {
+                return None;
+            }
+        }
+        for (_, normal, bound) in admitted.facets().filter(|(number, ..)| *number >= first) {
+            rows.push_row(&[normal, &[bound]].concat());
+        }
+        if knob("TRACE", 0.0) > 0.0 {
+            eprintln!("facets {} rows {} vertices {}", facets.rows(), rows.rows(), admitted.len());
+        }
+        Some([facets, rows])
+    }
+}

@@ -1,0 +1,136 @@
+//! The vertex models whose closed loops contract least in a quadratic norm.
+
+use std::array::from_fn;
+
+use dense::Matrix;
+
+use super::family::Factor;
+use crate::MOST_EXPLICIT_STATES as N;
+
+/// A closed loop, padded with zeros.
+type Small = [[f64; N]; N];
+
+/// Steps of the power method between two choices of a vertex, and the most choices of a climb.
+const POWERS: usize = 8;
+const MOST_CHOICES: usize = 12;
+
+/// `L⁻¹ (A + B K) L`, as a sum of one term from each factor.
+pub(super) struct Loops {
+    terms: Vec<Vec<Small>>,
+    states: usize,
+}
+
+fn dot(a: &[f64; N], b: &[f64; N]) -> f64 {
+    (0..N).map(|k| a[k] * b[k]).sum()
+}
+
+fn plus(a: &Small, b: &Small) -> Small {
+    from_fn(|i| from_fn(|j| a[i][j] + b[i][j]))
+}
+
+/// Whether `|M| < bound`: whether elimination in `bound² I - M Mᵀ` meets only positive pivots.
+fn contracts(m: &Small, bound: f64) -> bool {
+    let mut rest: Small =
+        from_fn(|i| from_fn(|j| f64::from(i == j) * bound * bound - dot(&m[i], &m[j])));
+    for k in 0..N {
+        for i in k + 1..N {
+            for j in k + 1..=i {
+                rest[i][j] = rest[i][j] * rest[k][k] - rest[i][k] * rest[j][k];
+            }
+        }
+    }
+    (0..N).all(|k| rest[k][k] > 0.0)
+}
+
+impl Loops {
+    /// `None` if the root is singular.
+    pub fn new(factors: &[Factor], gain: &Matrix, root: &Matrix) -> Option<Self> {
+        let (states, back) = (root.rows(), root.inverse()?);
+        let pair = root.above(&(gain * root)).above(&Matrix::zeros(1, states));
+        let terms = |factor: &Factor| {
+            let back = back.block(0..states, factor.rows.clone());
+            let term = |vertex: &Matrix| {
+                let term = &back * &(vertex * &pair);
+                from_fn(|i| from_fn(|j| if i.max(j) < states { term[(i, j)] } else { 0.0 }))
+            };
+            factor.vertices.iter().map(term).collect()
+        };
+        Some(Self { terms: factors.iter().map(terms).collect(), states })
+    }
+
+    fn at(&self, choice: &[usize]) -> Small {
+        self.terms.iter().zip(choice).fold([[0.0; N]; N], |sum, (terms, &k)| plus(&sum, &terms[k]))
+    }
+
+    /// The vertex model that makes `leftᵀ M right` greatest.
+    fn farthest(&self, left: &[f64; N], right: &[f64; N]) -> Vec<usize> {
+        let best = |terms: &Vec<Small>| {
+            let values = terms.iter().map(|term| dot(left, &term.map(|row| dot(&row, right))));
+            values.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |best| best.0)
+        };
+        self.terms.iter().map(best).collect()
+    }
+
+    /// Alternates between a model's singular vectors and the model that is largest along them.
+    fn climb(&self, mut choice: Vec<usize>, mut right: [f64; N]) -> Vec<usize> {
+        for _ in 0..MOST_CHOICES {
+            let (closed, mut left) = (self.at(&choice), [0.0; N]);
+            for _ in 0..POWERS {
+                left = closed.map(|row| dot(&row, &right));
+                right = from_fn(|j| dot(&left, &closed.map(|row| row[j])));
+                let length = dot(&right, &right).sqrt().max(f64::MIN_POSITIVE);
+                right = right.map(|entry| entry / length);
+            }
+            let next = self.farthest(&left, &right);
+            if next == choice {
+                break;
+            }
+            choice = next;
+        }
+        choice
+    }
+
+    /// Tries every choice of the factors from `choice.len()` on, and keeps the slowest above `bound`.
+    fn scan(
+        &self,
+        sum: &Small,
+        choice: &mut Vec<usize>,
+        bound: &mut f64,
+        slowest: &mut Vec<usize>,
+    ) {
+        let last = choice.len() + 1 == self.terms.len();
+        for (k, term) in self.terms[choice.len()].iter().enumerate() {
+            let sum = plus(sum, term);
+            if !last {
+                choice.push(k);
+                self.scan(&sum, choice, bound, slowest);
+                choice.pop();
+            } else if !contracts(&sum, *bound) {
+                *bound = bound.max(Matrix::from(sum).spectral_norm());
+                *slowest = [choice, &[k][..]].concat();
+            }
+        }
+    }
+
+    /// Some vertex models with a norm above `rate`; none only if there is none. Climbs from the
+    /// `known` ones and from pairs of axes find several at once, and a full scan confirms.
+    pub fn slower_than(&self, rate: f64, known: &[Vec<usize>]) -> Vec<Vec<usize>> {
+        let axis = |i: usize, sign: f64| from_fn(|k| if k == i { sign } else { 0.0 });
+        let mut found = Vec::new();
+        for j in 0..self.states {
+            let right = axis(j, 1.0);
+            let lefts = (0..self.states).flat_map(|i| [axis(i, 1.0), axis(i, -1.0)]);
+            let starts = lefts.map(|left| self.farthest(&left, &right)).chain(known.to_vec());
+            found.extend(starts.map(|start| self.climb(start, right)));
+        }
+        found.sort_unstable();
+        found.dedup();
+        found.retain(|choice| !contracts(&self.at(choice), rate));
+        if found.iter().all(|choice| known.contains(choice)) {
+            let mut slowest = Vec::new();
+            self.scan(&[[0.0; N]; N], &mut Vec::new(), &mut { rate }, &mut slowest);
+            found.extend(Some(slowest).filter(|slowest| !slowest.is_empty()));
+        }
+        found
+    }
+}
