@@ -58,7 +58,8 @@ pub struct Decay {
     /// The constant.
     pub kappa: f64,
     /// A factor `L` of the Lyapunov matrix `L Lᵀ`: every model has `|L⁻¹ (A + B K) L| <= rate`.
-    pub root: Matrix,
+    /// A lifted design may do without, and rest the claim on its bound on the model error.
+    pub root: Option<Matrix>,
 }
 
 /// The polytope `lower <= rows · ξ <= upper` over the scaled state, the scaled input and a plan.
@@ -119,9 +120,13 @@ pub struct Lumping {
     pub blocks: Vec<Vec<usize>>,
     /// The range of `(Θ - model) φ` over all models `Θ` and the domain, for each output.
     pub error: Bounds,
-    /// For each row of the polytope, the row that implies it a step later, where one row does.
-    pub successors: Vec<Option<usize>>,
+    /// For each row of the polytope, combinations of rows that bound its value a step later: one
+    /// for both of its sides, or one for each.
+    pub reasons: Vec<Vec<Combination>>,
 }
+
+/// Rows of a polytope, each with a multiplier.
+pub type Combination = Vec<(usize, f64)>;
 
 /// The kind of a safe set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

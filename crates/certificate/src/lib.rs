@@ -53,7 +53,7 @@ mod file;
 mod proof;
 
 pub use design::Design;
-pub use draft::{Decay, Draft, Evidence, Labels, Lumping, Method, SafeSet};
+pub use draft::{Combination, Decay, Draft, Evidence, Labels, Lumping, Method, SafeSet};
 pub use error::{Claim, Error};
 pub use file::FORMAT;
-pub use proof::{CornerBlock, LARGEST_BLOCK, MOST_VERTEX_MODELS, MOST_VERTICES, Models, Spread};
+pub use proof::{CornerBlock, LARGEST_BLOCK, MOST_VERTEX_MODELS, MOST_VERTICES, Models};

@@ -60,11 +60,8 @@ fn lookahead(design: &Design, frame: &Frame, steps: usize) -> Option<OwnedFilter
     let gain = &design.draft().safe_set.gain;
     let mut prediction =
         Prediction { frame, step: &step, gain, holds: vec![0.0; steps], noise: noise.silenced() };
-    let mut chains = prediction.limits();
-    for chain in &mut chains {
-        (0..steps).for_each(|k| chain.push(prediction.earlier(&chain[k])));
-    }
-    let (set, _) = prediction.assemble(&chains, &[]);
+    let chains = prediction.chains(steps);
+    let set = prediction.assemble(&chains, &[]);
     let (own, columns): (Tables<'_>, Matrix) = (design.tables(), set.rows.transpose());
     let tables = Tables {
         centre: &set.centre,

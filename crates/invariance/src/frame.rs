@@ -13,7 +13,7 @@ const INSET: f64 = 2.0 * MARGIN;
 /// An entry that remembers a signal, or is a measured disturbance, has no limit of its own to keep.
 /// Its row is looser than the signal's by this share for each step of age, so that an input that
 /// was at its limit, or a load at the end of its range, leaves the state safe.
-const LOOSER: f64 = 1e-4;
+pub(crate) const LOOSER: f64 = 1e-4;
 
 /// A set thinner than this share of its extent has no room for the margins.
 const THINNEST: f64 = 1e-5;
@@ -203,7 +203,19 @@ impl Frame {
                 Kind::Input,
             );
         }
+        frame.tighten_axes();
         Ok(frame)
+    }
+
+    /// The verifier takes a limit on one entry for that entry's range, even where others cut it short.
+    fn tighten_axes(&mut self) {
+        for limit in &mut self.limits {
+            let Some((j, sign)) = Set::axis(&limit.normal) else { continue };
+            let ends = [self.extent.lower[j], self.extent.upper[j]];
+            let [a, b] = ends.map(|end| sign * (end - self.centre[j]) / self.scale[j]);
+            limit.lower = limit.lower.max(a.min(b) + INSET);
+            limit.upper = limit.upper.min(a.max(b) - INSET);
+        }
     }
 
     /// Adds `Σ weight · value <= bound`, given in the user's units, moved out by a scaled `shift`.

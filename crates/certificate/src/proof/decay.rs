@@ -6,20 +6,11 @@
 use dense::Matrix;
 use exact::Interval;
 
-use super::enclosure::{Enclosure, dot, points};
+use super::enclosure::{Enclosure, points};
 use super::factors::{self, Factor, MOST_VERTEX_MODELS};
-use super::models::{Models, WORTH_A_THREAD};
+use super::models::Models;
 use super::norm::{frobenius, norm, norm_is_at_most, norm_of};
-use crate::{Claim, Decay, Error};
-
-/// How the spread of the closed loop over the model set is bounded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Spread {
-    /// From the range of each entry of the model. Costs no LP.
-    Entries,
-    /// From the range of each entry of `(A + B K) L`. Tighter, for two LPs an entry.
-    Directions,
-}
+use crate::{Claim, Decay, Draft, Error, Evidence};
 
 /// The closed loop `(A + B K) L`, and the way back from it.
 struct Loop {
@@ -73,30 +64,8 @@ impl Loop {
     }
 
     /// `|R T| <= |R mid T| + | |R| rad T |` for every `T` in an enclosure of `(A + B K) L`.
-    fn rate(&self, models: &Models, spread: Spread) -> f64 {
-        let basis = &models.basis;
-        let mut closed = basis.entries.times(&self.regressor);
-        if spread == Spread::Directions {
-            let (middle, rest) =
-                (self.regressor.midpoint().transpose(), self.regressor.radius().transpose());
-            closed.rows = models
-                .threads
-                .when(basis.samples.len() * middle.rows().pow(3) > WORTH_A_THREAD)
-                .map(closed.rows.len(), |i| {
-                    let mut highest = models.highest(i);
-                    let sizes: Vec<Interval> = basis.entries.rows[i]
-                        .iter()
-                        .map(|entry| Interval::new(-entry.magnitude(), entry.magnitude()))
-                        .collect();
-                    let range = |(direction, rest): (&[f64], &[f64])| {
-                        let opposite: Vec<f64> = direction.iter().map(|entry| -entry).collect();
-                        Interval::new(-highest(&opposite), highest(direction))
-                            + exact::dot(basis.reference.row(i), direction)
-                            + dot(&sizes, rest)
-                    };
-                    middle.iter_rows().zip(rest.iter_rows()).map(range).collect()
-                });
-        }
+    fn rate(&self, models: &Models) -> f64 {
+        let mut closed = models.basis.entries.times(&self.regressor);
         closed.rows.extend(self.others.rows.clone());
         let centre = self.back(0, &Enclosure::from(&closed.midpoint()));
         let spread =
@@ -158,30 +127,33 @@ impl Loop {
 impl Models {
     /// The rate and kappa that this factor of a Lyapunov matrix proves for the gain, without
     /// vertices. The rate may be 1 or more; `None` if the factor is singular or a shape is wrong.
-    pub fn decay(&self, gain: &Matrix, root: &Matrix, spread: Spread) -> Option<(f64, f64)> {
-        Loop::new(self, gain, root).map(|closed| (closed.rate(self, spread), closed.kappa))
+    pub fn decay(&self, gain: &Matrix, root: &Matrix) -> Option<(f64, f64)> {
+        Loop::new(self, gain, root).map(|closed| (closed.rate(self), closed.kappa))
     }
 }
 
 pub fn check(
     claimed: &Decay,
-    gain: &Matrix,
+    draft: &Draft,
     models: &Models,
     factors: Option<&[Factor]>,
 ) -> Result<(), Error> {
-    let Decay { rate, kappa, root } = claimed;
-    let closed = Loop::new(models, gain, root)
-        .ok_or_else(|| Claim::Decay.fails("the Lyapunov matrix is singular"))?;
-    Claim::Decay.needs(closed.kappa <= *kappa, || {
-        format!("the Lyapunov matrix gives kappa {}", closed.kappa)
+    let rate = claimed.rate;
+    let kappa = match (&claimed.root, &draft.evidence) {
+        (Some(root), _) => Loop::new(models, &draft.gain, root).and_then(|closed| {
+            let at_vertices =
+                |factors: &[Factor]| closed.contracts_at_vertices(models, factors, rate);
+            let holds = closed.rate(models) <= rate
+                || factors.or(factors::listed(models).as_deref()).is_some_and(at_vertices);
+            holds.then_some(closed.kappa)
+        }),
+        (None, Evidence::Lifted(lumping)) => {
+            lumping.kappa(&models.basis.layout, &draft.safe_set.scale, &draft.gain, rate)
+        }
+        (None, Evidence::Explicit { .. }) => None,
+    };
+    let kappa = kappa.filter(|_| rate < 1.0).ok_or_else(|| {
+        Claim::Decay.fails(format!("some model may decay more slowly than {rate}"))
     })?;
-    let listed = factors::listed(models);
-    let holds = factors
-        .or(listed.as_deref())
-        .is_some_and(|factors| closed.contracts_at_vertices(models, factors, *rate))
-        || [Spread::Entries, Spread::Directions]
-            .into_iter()
-            .any(|spread| closed.rate(models, spread) <= *rate);
-    Claim::Decay
-        .needs(holds && *rate < 1.0, || format!("some model may decay more slowly than {rate}"))
+    Claim::Decay.needs(kappa <= claimed.kappa, || format!("the evidence gives kappa {kappa}"))
 }

@@ -6,14 +6,11 @@
 use exact::Interval;
 use safety_filter::admission::MARGIN;
 
-use super::enclosure::{Enclosure, dot, points, sides};
-use super::models::{Models, WORTH_A_THREAD};
+use super::enclosure::{Enclosure, ball, dot, points, sides};
+use super::models::Models;
 use super::region::Region;
 use super::scaling::{on_disturbance, other_rows, output_row};
 use crate::{Claim, Draft, Error, Lumping, SafeSet};
-
-/// The rows are shared out among threads in this many runs, whatever the number of threads.
-const RUNS: usize = 2;
 
 /// A row at the next step: its weights on the next state, and on the present plan.
 fn moved_on(set: &SafeSet, gain: &Enclosure, row: &[f64]) -> (Vec<Interval>, Vec<Interval>) {
@@ -46,31 +43,33 @@ pub fn check(
     let step = Enclosure { rows: outputs.chain(other_rows(basis, set).rows).collect() };
     let gain = Enclosure::from(&set.gain);
 
-    let check_row = |i: usize, admitted: &mut Region, disturbance: &mut Region| {
+    let mut disturbance = basis.disturbance.clone();
+    for (i, reasons) in lumping.reasons.iter().enumerate() {
         let (on_state, on_plan) = moved_on(set, &gain, set.rows.row(i));
         let mut direction = step.combine(&on_state);
         let constant = direction.pop().unwrap_or(Interval::WHOLE);
         direction.extend(on_plan);
-        let rest = constant + disturbance.range(&on_disturbance(basis, set, &on_state));
-        let fits = |range: Interval| {
-            let next = range + rest + Interval::new(-2.0 * MARGIN, 2.0 * MARGIN);
-            set.lower[i] <= next.lower() && next.upper() <= set.upper[i]
-        };
-        let by_row = |k: usize| {
-            let gap: Vec<Interval> =
-                direction.iter().zip(set.rows.row(k)).map(|(a, b)| *a - *b).collect();
-            Interval::new(admitted.lower[k], admitted.upper[k]) + dot(&gap, &admitted.sides)
-        };
-        let holds = lumping.successors[i].is_some_and(|k| fits(by_row(k)))
-            || fits(dot(&direction, &admitted.sides))
-            || fits(admitted.range(&direction));
-        Claim::Invariance.needs(holds, || format!("the next step can break row {i}"))
-    };
-    let (rows, columns) = set.rows.shape();
-    let runs = models.threads.when(rows * columns * columns > WORTH_A_THREAD).map(RUNS, |run| {
-        let (mut admitted, mut disturbance) = (admitted.clone(), basis.disturbance.clone());
-        (run * rows / RUNS..(run + 1) * rows / RUNS)
-            .try_for_each(|i| check_row(i, &mut admitted, &mut disturbance))
-    });
-    runs.into_iter().collect()
+        let pushed = disturbance.range(&on_disturbance(basis, set, &on_state));
+        let rest = constant + pushed + ball(2.0 * MARGIN);
+        let ranges: Vec<Interval> =
+            reasons.iter().map(|reason| admitted.range_by(&direction, reason) + rest).collect();
+        let holds = ranges.iter().any(|next| set.lower[i] <= next.lower())
+            && ranges.iter().any(|next| next.upper() <= set.upper[i]);
+        Claim::Invariance.needs(holds, || format!("the next step can break row {i}"))?;
+    }
+    Ok(())
+}
+
+impl Region {
+    /// Holds `direction · x`, as a combination of rows and a remainder that the box bounds.
+    fn range_by(&self, direction: &[Interval], combination: &[(usize, f64)]) -> Interval {
+        let (mut remainder, mut range) = (direction.to_vec(), Interval::from(0.0));
+        for &(k, multiplier) in combination {
+            range = range + Interval::new(self.lower[k], self.upper[k]) * multiplier;
+            for (rest, entry) in remainder.iter_mut().zip(self.rows.row(k)) {
+                *rest = *rest - Interval::from(*entry) * multiplier;
+            }
+        }
+        range + dot(&remainder, &self.sides)
+    }
 }

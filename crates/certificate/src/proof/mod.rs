@@ -13,13 +13,13 @@ mod norm;
 mod region;
 mod scaling;
 mod shape;
+mod small_gain;
 
 use problem::Bounds;
 use safety_filter::OwnedTables;
 use safety_filter::admission::MARGIN;
 
 pub use cover::MOST_VERTICES;
-pub use decay::Spread;
 pub use factors::MOST_VERTEX_MODELS;
 pub use lumping::{CornerBlock, LARGEST_BLOCK};
 pub use models::Models;
@@ -61,7 +61,7 @@ pub fn verify(draft: &Draft, mut models: Models) -> Result<Findings, Error> {
         }
     };
     if let Some(claimed) = &draft.decay {
-        decay::check(claimed, &draft.gain, &models, factors.as_deref())?;
+        decay::check(claimed, draft, &models, factors.as_deref())?;
     }
     let limits = limits::bounding_box(&draft.problem)?;
     Ok(Findings { tables, prediction_error: models.prediction_error(&limits), limits })

@@ -47,7 +47,8 @@ impl Region {
     }
 
     pub fn of(set: &Set) -> Option<Self> {
-        Self::new(set.g.clone(), vec![f64::NEG_INFINITY; set.h.len()], set.h.clone())
+        let (lower, soft) = (vec![f64::NEG_INFINITY; set.h.len()], usize::from(!set.is_box()));
+        Self::with_soft_rows(set.g.clone(), lower, set.h.clone(), soft)
     }
 
     /// As [`Self::new`]. The first `soft` rows tighten the box even where other rows give one.

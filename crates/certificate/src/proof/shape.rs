@@ -41,13 +41,7 @@ pub fn check(draft: &Draft) -> Result<OwnedTables, Error> {
         "operating_point",
         point.len() == states + inputs && point.iter().all(|entry| entry.is_finite()),
     )?;
-    fit(
-        "decay",
-        draft
-            .decay
-            .iter()
-            .all(|decay| decay.root.shape() == (states, states) && decay.kappa.is_finite()),
-    )?;
+    fit("decay", draft.decay.iter().all(|decay| decay.rate > 0.0 && decay.kappa.is_finite()))?;
     let choices = inputs * (1 + holds.len());
     fit("holds", choices <= MOST_CHOICES && holds.iter().all(|hold| (0.0..=1.0).contains(hold)))?;
     fit("rows", rows.shape() == (upper.len(), states + choices))?;
@@ -83,8 +77,9 @@ pub fn check(draft: &Draft) -> Result<OwnedTables, Error> {
             let Bounds { lower, upper } = &lumping.error;
             let finite = lower.iter().chain(upper).all(|bound| bound.is_finite());
             fit("error", finite && lower.len() == layout.outputs && upper.len() == layout.outputs)?;
-            let named = lumping.successors.iter().flatten().all(|row| *row < rows.rows());
-            fit("successors", named && lumping.successors.len() == rows.rows())?;
+            let named =
+                lumping.reasons.iter().flatten().flatten().all(|(row, _)| *row < rows.rows());
+            fit("reasons", named && lumping.reasons.len() == rows.rows())?;
         }
     }
     Ok(tables)

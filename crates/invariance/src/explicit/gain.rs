@@ -179,5 +179,5 @@ pub(super) fn certified(
     let (back, root) = (root.inverse()?.scaled(&ones, &units), root.scaled(scale, &ones));
     let kappa = root.spectral_norm() * back.spectral_norm() * (1.0 + SPARE);
     let gain = options.gain.clone().unwrap_or_else(|| frame.unscaled_gain(&gain));
-    Some((gain, Decay { rate, kappa, root }))
+    Some((gain, Decay { rate, kappa, root: Some(root) }))
 }

@@ -155,7 +155,7 @@ fn gain(request: &Request<'_>, family: &Family) -> Result<(Matrix, Option<Decay>
     let (a, b) = parts(&step);
     let nominal = lti::lqr(&a, &b, &Matrix::identity(a.rows()), &Matrix::identity(b.columns()));
     let nominal = nominal.map_or(Matrix::zeros(b.columns(), a.rows()), |best| best.gain);
-    crate::lifted::certified_gain(request, &family.models, &step, &nominal)
+    crate::lifted::certified_gain(request, &family.models, None, &nominal)
 }
 
 pub(crate) fn design(request: &Request<'_>, effort: Effort) -> Result<Design, Stop> {

@@ -12,6 +12,9 @@ use crate::request::Stop;
 /// where another build's solver suggests slightly other multipliers.
 const SPARE: f64 = 1e-6;
 
+/// The size of the largest block that is tried.
+pub(super) const TIGHTEST: usize = 12;
+
 /// The box of the regressor, less its constant, that goes with a frame.
 pub(super) fn domain(frame: &Frame) -> Bounds {
     let places = frame.layout.regressor_places();
@@ -34,13 +37,9 @@ fn partition(errors: &Matrix, size: usize) -> Vec<Vec<usize>> {
     let mut order: Vec<usize> = (0..totals.len()).collect();
     // Single precision keeps rounding, and so the user's units, from deciding between equals.
     order.sort_by(|&a, &b| (totals[b] as f32).total_cmp(&(totals[a] as f32)));
-    let count = order.len().div_ceil(size);
-    (0..count)
-        .map(|k| {
-            order[(k * order.len()).div_ceil(count)..((k + 1) * order.len()).div_ceil(count)]
-                .to_vec()
-        })
-        .collect()
+    // Equal blocks have the fewest corners; the largest size is for where only tightness counts.
+    let equal = order.len().div_ceil(order.len().div_ceil(size));
+    order.chunks(if size < TIGHTEST { equal } else { size }).map(<[usize]>::to_vec).collect()
 }
 
 /// Moves `shift`, in the block's own coordinates, to where output `i`'s error over the block is least.
@@ -99,5 +98,5 @@ pub(super) fn lump(
         let spare = SPARE * (radius + SPARE * frame.scale[i]);
         (error.lower[i], error.upper[i]) = (error.lower[i] - spare, error.upper[i] + spare);
     }
-    Ok(Lumping { model, domain, blocks, error, successors: Vec::new() })
+    Ok(Lumping { model, domain, blocks, error, reasons: Vec::new() })
 }

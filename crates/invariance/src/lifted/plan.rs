@@ -4,23 +4,20 @@
 //! step `k` is a row over the system's present state, drawn in by the noise of `k` steps. Once a
 //! limit's next row is implied by the rows so far, all its later ones are.
 
-use active_set::LinearProgram;
-use certificate::SafeSet;
-use dense::{Matrix, dot};
+use certificate::{Combination, SafeSet};
+use dense::Matrix;
 use safety_filter::admission::{FAR, MARGIN};
 
-use crate::frame::{Frame, Kind};
+use super::implication::Rows;
+use crate::frame::{Frame, Kind, Limit};
 use crate::noise::Noise;
 use crate::request::{Request, Stage, Stop};
 
 /// What each step takes off a row: the verifier's three margins, and room for rounding.
 const STEP_MARGIN: f64 = 3.5 * MARGIN;
 
-/// The plan's steady state leaves this share of each limit's room free, or its rows would not end.
-const STEADY_MARGIN: f64 = 0.01;
-
 /// The last move keeps this share at each step. What it loses gives its own rows their margin.
-const STEADY_HOLD: f64 = 1.0 - 10.0 * MARGIN;
+pub(super) const STEADY_HOLD: f64 = 1.0 - 10.0 * MARGIN;
 
 /// A polytope with more entries than this is too slow to be a filter.
 const MOST_ENTRIES: usize = 8_000_000;
@@ -28,9 +25,9 @@ const MOST_ENTRIES: usize = 8_000_000;
 /// `lower <= normal · (state, input, plan) <= upper`.
 #[derive(Clone, Debug)]
 pub(crate) struct Row {
-    normal: Vec<f64>,
-    lower: f64,
-    upper: f64,
+    pub normal: Vec<f64>,
+    pub lower: f64,
+    pub upper: f64,
 }
 
 /// A scaled plant under `u = gain x + move`, with its plan.
@@ -42,28 +39,28 @@ pub(crate) struct Prediction<'a> {
     pub noise: Noise,
 }
 
-/// Moves that last `1, growth, growth², ..` steps on average, and then a steady one.
-pub(super) fn holds(moves: usize, growth: f64) -> Vec<f64> {
-    (0..moves).map(|j| 1.0 - growth.powi(-(j as i32))).chain([STEADY_HOLD]).collect()
-}
-
 impl Prediction<'_> {
     fn size(&self) -> usize {
         self.frame.scale.len() + self.holds.len() * self.gain.rows()
     }
 
-    /// For each limit, its row at the present step.
-    pub fn limits(&self) -> Vec<Vec<Row>> {
-        let chains = self.frame.limits.iter().map(|limit| {
+    /// For each limit, its rows at the present step and at `steps` later ones.
+    pub fn chains(&mut self, steps: usize) -> Vec<Vec<Row>> {
+        let frame = self.frame;
+        let chain = |limit: &Limit| {
             let mut normal = limit.normal.clone();
             normal.resize(self.size(), 0.0);
-            vec![Row { normal, lower: limit.lower, upper: limit.upper }]
-        });
-        chains.collect()
+            let mut chain = vec![Row { normal, lower: limit.lower, upper: limit.upper }];
+            // The rows of an entry that remembers a signal mostly follow from the signal's own.
+            let own = matches!(limit.kind, Kind::Output | Kind::Input);
+            (0..if own { steps } else { 0 }).for_each(|k| chain.push(self.earlier(&chain[k])));
+            chain
+        };
+        frame.limits.iter().map(chain).collect()
     }
 
     /// What must hold now for `row` to hold at the next step, whatever the noise.
-    pub fn earlier(&mut self, row: &Row) -> Row {
+    fn earlier(&mut self, row: &Row) -> Row {
         let (inputs, states) = self.gain.shape();
         let (on_input, on_plan) = row.normal[states..].split_at(inputs);
         let mut on_state = self.gain.apply_transposed(on_input);
@@ -84,26 +81,15 @@ impl Prediction<'_> {
         }
     }
 
-    /// The filter's polytope: each limit's first row, then its later ones, then the `others`. With
-    /// it, for each row, the row that implies it a step later.
-    pub fn assemble(&self, chains: &[Vec<Row>], others: &[Row]) -> (SafeSet, Vec<Option<usize>>) {
-        let mut successors = vec![None; chains.len()];
-        for (first, chain) in chains.iter().enumerate() {
-            let mut before = first;
-            for _ in 1..chain.len() {
-                successors[before] = Some(successors.len());
-                before = successors.len();
-                successors.push(None);
-            }
-        }
+    /// The filter's polytope: each limit's first row, then its later ones, then the `others`.
+    pub fn assemble(&self, chains: &[Vec<Row>], others: &[Row]) -> SafeSet {
         let rows: Vec<&Row> = chains
             .iter()
             .map(|chain| &chain[0])
             .chain(chains.iter().flat_map(|chain| &chain[1..]))
             .chain(others)
             .collect();
-        successors.resize(rows.len(), None);
-        let set = SafeSet {
+        SafeSet {
             centre: self.frame.centre.clone(),
             scale: self.frame.scale.clone(),
             gain: self.gain.clone(),
@@ -113,100 +99,81 @@ impl Prediction<'_> {
             rows: Matrix::from_fn(rows.len(), self.size(), |i, j| rows[i].normal[j]),
             lower: rows.iter().map(|row| row.lower).collect(),
             upper: rows.iter().map(|row| row.upper).collect(),
-        };
-        (set, successors)
+        }
     }
 
-    /// Rows that keep the plan's steady state inside what the noise leaves of the limits, none of
-    /// them redundant, and a wide box around every move.
-    fn plan_rows(&self, steady: &Matrix, taken: &[(f64, f64)]) -> Vec<Row> {
+    /// A wide box around every move, and then the `steady` rows on the last one.
+    pub(super) fn plan_rows(&self, steady: &[Row]) -> Vec<Row> {
         let (inputs, pair, size) = (self.gain.rows(), self.frame.scale.len(), self.size());
-        let mut program = LinearProgram::new(inputs);
-        let mut rows = Vec::new();
-        for (limit, (low, high)) in
-            self.frame.limits.iter().zip(taken).filter(|(limit, _)| limit.kind != Kind::Measured)
-        {
-            let (lower, upper) = (
-                (limit.lower - low) * (1.0 - STEADY_MARGIN),
-                (limit.upper - high) * (1.0 - STEADY_MARGIN),
-            );
-            let unit = upper.min(-lower);
-            let normal: Vec<f64> =
-                steady.apply_transposed(&limit.normal).iter().map(|entry| entry / unit).collect();
-            program.push_row(&normal, lower / unit, upper / unit);
-            rows.push(Row { normal, lower: lower / unit, upper: upper / unit });
-        }
-        let mut kept = Vec::new();
-        for (i, row) in rows.into_iter().enumerate() {
-            program.set_bounds(i, f64::NEG_INFINITY, f64::INFINITY);
-            if !implied(&mut program, &row, 0.0) {
-                program.set_bounds(i, row.lower, row.upper);
-                kept.push(Row { normal: [vec![0.0; size - inputs], row.normal].concat(), ..row });
-            }
-        }
         // Each move's box is a little wider than the next one's, which gives it its margin.
-        kept.extend((pair..size).map(|place| {
+        let boxed = (pair..size).map(|place| {
             let bound = FAR - 1.0 - ((place - pair) / inputs) as f64;
-            Row {
-                normal: (0..size).map(|j| f64::from(j == place)).collect(),
-                lower: -bound,
-                upper: bound,
-            }
-        }));
-        kept
+            let normal = (0..size).map(|j| f64::from(j == place)).collect();
+            Row { normal, lower: -bound, upper: bound }
+        });
+        let last = |row: &Row| Row {
+            normal: [&vec![0.0; size - inputs], &row.normal[..]].concat(),
+            ..*row
+        };
+        boxed.chain(steady.iter().map(last)).collect()
     }
 
-    /// The largest invariant set of the plant and its plan. The frame's centre is a steady state,
-    /// `steady` gives the others, and `taken` what the noise takes of each limit in the long run.
+    /// The largest invariant set of the plant and its plan, and the reason for each of its rows.
+    /// The frame's centre is a steady state, and `steady` limits the last move.
     pub(super) fn invariant(
         &mut self,
         request: &Request<'_>,
-        steady: &Matrix,
-        taken: &[(f64, f64)],
-    ) -> Result<(SafeSet, Vec<Option<usize>>), Stop> {
-        let (others, mut chains) = (self.plan_rows(steady, taken), self.limits());
-        let mut program = LinearProgram::new(self.size());
-        let push = |program: &mut LinearProgram, row: &Row| {
-            program.push_row(&row.normal, row.lower - MARGIN, row.upper + MARGIN)
-        };
-        others.iter().chain(chains.iter().flatten()).for_each(|row| _ = push(&mut program, row));
+        steady: &[Row],
+    ) -> Result<(SafeSet, Vec<Vec<Combination>>), Stop> {
+        let mut horizon = 2 * self.holds.len();
+        let (others, mut chains) = (self.plan_rows(steady), self.chains(horizon));
+        let mut rows = Rows::new(self.size(), self.frame.scale.len());
+        others.iter().for_each(|row| _ = rows.push(row));
+        let mut numbers = vec![Vec::new(); chains.len()];
+        let mut ends: Vec<Option<Vec<Combination>>> = vec![None; chains.len()];
 
         // A test costs an LP and a row next to nothing, so rows are added in growing batches.
-        let mut live: Vec<usize> = (0..chains.len()).collect();
-        let mut horizon = 2 * self.holds.len();
-        while !live.is_empty() {
+        loop {
             request.tell(Stage::SafeSet { step: horizon })?;
-            for &i in &live {
-                let own = matches!(self.frame.limits[i].kind, Kind::Output | Kind::Input);
-                while chains[i].len() < horizon && (own || horizon > 2 * self.holds.len()) {
-                    let row = self.earlier(&chains[i][chains[i].len() - 1]);
-                    if !(row.lower < -2.0 * MARGIN && row.upper > 2.0 * MARGIN)
-                        || program.rows() * self.size() > MOST_ENTRIES
-                    {
+            for (chain, numbers) in chains.iter().zip(&mut numbers) {
+                for row in &chain[numbers.len()..] {
+                    let open = row.lower < -2.0 * MARGIN && row.upper > 2.0 * MARGIN;
+                    if !open || rows.len() * self.size() > MOST_ENTRIES {
                         return Err(Stop::Empty { proved: false });
                     }
-                    push(&mut program, &row);
-                    chains[i].push(row);
+                    numbers.push(rows.push(row));
                 }
             }
-            live.retain(|&i| {
-                !implied(&mut program, &self.earlier(&chains[i][chains[i].len() - 1]), MARGIN)
-            });
             horizon += 2 + horizon / 4;
+            for (chain, end) in chains.iter_mut().zip(&mut ends).filter(|(_, end)| end.is_none()) {
+                *end = rows.imply(&self.earlier(&chain[chain.len() - 1]));
+                while end.is_none() && chain.len() <= horizon {
+                    chain.push(self.earlier(&chain[chain.len() - 1]));
+                }
+            }
+            if ends.iter().all(Option::is_some) {
+                break;
+            }
         }
-        Ok(self.assemble(&chains, &others))
+
+        let boxed = others.len() - steady.len();
+        let mut reasons: Vec<Vec<Combination>> = vec![vec![Vec::new()]; rows.len()];
+        (boxed..others.len()).for_each(|row| reasons[row][0].push((row, STEADY_HOLD)));
+        for (numbers, end) in numbers.iter().zip(ends.into_iter().flatten()) {
+            numbers.windows(2).for_each(|pair| reasons[pair[0]][0].push((pair[1], 1.0)));
+            reasons[numbers[numbers.len() - 1]] = end;
+        }
+        let firsts = numbers.iter().map(|numbers| numbers[0]);
+        let later = numbers.iter().flat_map(|numbers| numbers[1..].iter().copied());
+        let order: Vec<usize> = firsts.chain(later).chain(0..others.len()).collect();
+        Ok((self.assemble(&chains, &others), reordered(reasons, &order)))
     }
 }
 
-/// Whether the program's rows keep `row` with `spare` left over.
-fn implied(program: &mut LinearProgram, row: &Row, spare: f64) -> bool {
-    let opposite: Vec<f64> = row.normal.iter().map(|entry| -entry).collect();
-    // The last optimum may already show that they do not.
-    let sides = [(&row.normal, row.upper - spare), (&opposite, -row.lower - spare)];
-    sides.iter().all(|(direction, bound)| {
-        bound.is_infinite() || {
-            program.maximize(direction);
-            dot(direction, program.point()).max(program.value()) <= *bound
-        }
-    })
+/// The reasons for rows that are listed anew, with old row `order[k]` in place `k`.
+fn reordered(mut reasons: Vec<Vec<Combination>>, order: &[usize]) -> Vec<Vec<Combination>> {
+    let mut places = vec![0; order.len()];
+    order.iter().enumerate().for_each(|(place, &row)| places[row] = place);
+    reasons.iter_mut().flatten().flatten().for_each(|(row, _)| *row = places[*row]);
+    order.iter().map(|&row| std::mem::take(&mut reasons[row])).collect()
 }

@@ -1,6 +1,6 @@
-//! A gain's rate and kappa, from one quadratic norm and a bound on the model error in it.
+//! A gain's rate and kappa, from a quadratic norm or from the bound on the model error.
 
-use certificate::{Decay, Models, Spread};
+use certificate::{Decay, Lumping, Models};
 use dense::Matrix;
 
 use crate::frame::Frame;
@@ -18,85 +18,93 @@ const TARGETS: [f64; 4] = [0.15, 0.4, 0.7, 0.98];
 const PRICES: [f64; 3] = [1.0, 0.01, 100.0];
 const SPEEDS: [f64; 4] = [0.98, 0.9, 0.75, 0.5];
 
-/// Factors, in the user's units, of Lyapunov matrices for a scaled gain.
-fn roots(frame: &Frame, step: &Matrix, gain: &Matrix, most: f64) -> Vec<Matrix> {
-    let (a, b) = parts(step);
-    let (closed, states) = ((&a + &(&b * gain)).transpose(), a.rows());
-    let Some(radius) = lti::spectral_radius(&closed).ok().filter(|radius| *radius < most) else {
-        return Vec::new();
-    };
-    let root = |share: f64| {
-        let cost = lti::lyapunov(
-            &(&closed * (radius + share * (most - radius)).recip()),
-            &Matrix::identity(states),
-        )
-        .ok()?;
-        Some(cost.cholesky()?.transpose().inverse()?.scaled(&frame.scale, &vec![1.0; states]))
-    };
-    TARGETS.into_iter().filter_map(root).collect()
+/// The rates that the model error's bound is asked for, as shares of the way from 1 to the loop's
+/// radius. The first that holds is backed off a step, since kappa has no bound at the least rate.
+const SHARES: [f64; 10] = [0.85, 0.7, 0.55, 0.4, 0.25, 0.125, 0.05, 0.015, 2e-3, 1e-4];
+
+/// What the rate of a gain is worked out from.
+struct Rater<'a> {
+    request: &'a Request<'a>,
+    models: &'a Models,
+    lumping: Option<&'a Lumping>,
 }
 
-/// The gain of a lifted design, in the user's units, and its decay where one can be certified.
-/// The tube's own gain is tried first.
+impl Rater<'_> {
+    fn frame(&self) -> &Frame {
+        &self.request.frame
+    }
+
+    /// Claims from Lyapunov equations of the scaled closed loop, in order of rate.
+    fn by_norms(&self, gain: &Matrix, closed: &Matrix, radius: f64, most: f64) -> Vec<Decay> {
+        let states = closed.rows();
+        let claim = |share: f64| {
+            let faster = &closed.transpose() * (radius + share * (most - radius)).recip();
+            let cost = lti::lyapunov(&faster, &Matrix::identity(states)).ok()?;
+            let root = cost.cholesky()?.transpose().inverse()?;
+            let root = root.scaled(&self.frame().scale, &vec![1.0; states]);
+            let (rate, kappa) = self.models.decay(gain, &root)?;
+            let (rate, kappa) = (rate * (1.0 + SPARE) + SPARE, kappa * (1.0 + SPARE));
+            (rate < most && kappa.is_finite()).then_some(Decay { rate, kappa, root: Some(root) })
+        };
+        let mut found: Vec<Decay> = TARGETS.into_iter().filter_map(claim).collect();
+        found.sort_by(|a, b| a.rate.total_cmp(&b.rate));
+        found
+    }
+
+    fn by_error(&self, gain: &Matrix, rate: f64) -> Option<Decay> {
+        let Frame { layout, scale, .. } = self.frame();
+        let kappa = self.lumping?.kappa(layout, scale, gain, rate)? * (1.0 + SPARE);
+        Some(Decay { rate, kappa, root: None })
+    }
+
+    /// The claim for a gain in the user's units: the rate that was asked for, or a good one.
+    fn decay(&self, a: &Matrix, b: &Matrix, gain: &Matrix) -> Option<Decay> {
+        let asked = self.request.options.rate;
+        let (most, closed) = (asked.unwrap_or(1.0), a + &(b * &self.frame().scaled_gain(gain)));
+        let radius = lti::spectral_radius(&closed).ok().filter(|radius| *radius < most)?;
+        let by_norms = self.by_norms(gain, &closed, radius, most).into_iter();
+        if let Some(rate) = asked {
+            let best = by_norms.min_by(|a, b| a.kappa.total_cmp(&b.kappa));
+            return best.map(|decay| Decay { rate, ..decay }).or_else(|| self.by_error(gain, rate));
+        }
+        // A norm gives the smaller kappa, so it is kept unless it loses half of the loop's speed.
+        let best = by_norms.into_iter().next();
+        let to_beat = best.as_ref().map_or(1.0, |decay| decay.rate);
+        if to_beat < radius.midpoint(1.0) {
+            return best;
+        }
+        let rates = SHARES.map(|share| 1.0 - share * (1.0 - radius));
+        let holding = rates.into_iter().filter(|rate| *rate < to_beat);
+        holding.filter_map(|rate| self.by_error(gain, rate)).take(2).last().or(best)
+    }
+}
+
+/// A design's gain, in the user's units, and its decay where one can be certified.
+///
+/// The scaled `first` gain is tried before others. If it is the gain of a tube that fits the limits
+/// with this `lumping`, it has some rate under 1.
 pub(crate) fn certified_gain(
     request: &Request<'_>,
     models: &Models,
-    step: &Matrix,
-    tube_gain: &Matrix,
+    lumping: Option<&Lumping>,
+    first: &Matrix,
 ) -> Result<(Matrix, Option<Decay>), Stop> {
-    let (frame, options) = (&request.frame, request.options);
-    let (most, (a, b)) = (options.rate.unwrap_or(1.0), parts(step));
+    let (frame, options, rater) =
+        (&request.frame, request.options, Rater { request, models, lumping });
+    let (a, b) = parts(&frame.step(lumping.map_or(request.models.nominal(), |own| &own.model)));
     let faster = |(speed, price): (f64, f64)| {
-        let (shrink, r) = ((speed * most).recip(), &Matrix::identity(b.columns()) * price);
-        let gain =
-            lti::lqr(&(&a * shrink), &(&b * shrink), &Matrix::identity(a.rows()), &r).ok()?.gain;
-        Some(frame.unscaled_gain(&gain))
+        let shrink = (speed * options.rate.unwrap_or(1.0)).recip();
+        let r = &Matrix::identity(b.columns()) * price;
+        let lqr = lti::lqr(&(&a * shrink), &(&b * shrink), &Matrix::identity(a.rows()), &r);
+        Some(frame.unscaled_gain(&lqr.ok()?.gain))
     };
-    let first = options.gain.clone().unwrap_or_else(|| frame.unscaled_gain(tube_gain));
+    let first = options.gain.clone().unwrap_or_else(|| frame.unscaled_gain(first));
     let others = SPEEDS.into_iter().flat_map(|speed| PRICES.map(|price| (speed, price)));
-    let gains = std::iter::once(first.clone())
-        .chain(others.filter(|_| options.gain.is_none()).filter_map(faster));
-
-    let claim = |gain: &Matrix, root: Matrix, spread: Spread| {
-        let (rate, kappa) = models.decay(gain, &root, spread)?;
-        Some(Decay { rate: rate * (1.0 + SPARE) + SPARE, kappa: kappa * (1.0 + SPARE), root })
-    };
-    let holds = |decay: &Decay| decay.rate < most && decay.kappa.is_finite();
-    let asked = |decay: Decay| Decay { rate: options.rate.unwrap_or(decay.rate), ..decay };
-    let mut nearest: Option<(Matrix, Decay)> = None;
-    for (tried, gain) in gains.enumerate() {
-        let roots = roots(frame, step, &frame.scaled_gain(&gain), most);
-        let mut found: Vec<Decay> =
-            roots.into_iter().filter_map(|root| claim(&gain, root, Spread::Entries)).collect();
-        found.sort_by(|a, b| a.rate.total_cmp(&b.rate));
-        // For a rate that was asked for, the last that holds has the least kappa.
-        let mut holding = found.iter().filter(|decay| holds(decay));
-        if let Some(decay) =
-            if options.rate.is_some() { holding.next_back() } else { holding.next() }
-        {
-            return Ok((gain, Some(asked(decay.clone()))));
-        }
-        let best = found
-            .into_iter()
-            .next()
-            .filter(|best| nearest.as_ref().is_none_or(|(_, other)| best.rate < other.rate));
-        nearest = best.map(|best| (gain, best)).or(nearest);
-        // Where nothing was asked for, a bound this far off is not worth a search.
-        if tried == 0
-            && options.rate.is_none()
-            && nearest.as_ref().is_some_and(|(_, decay)| decay.rate > 1.5)
-        {
-            break;
-        }
-    }
-    if let Some((gain, decay)) = nearest
-        && let Some(decay) = claim(&gain, decay.root, Spread::Directions).filter(holds)
-    {
-        return Ok((gain, Some(asked(decay))));
-    }
-    if options.rate.is_some() || options.gain.is_some() {
-        Err(Stop::NoGain)
-    } else {
-        Ok((first, None))
+    let others = others.filter(|_| options.gain.is_none()).filter_map(faster);
+    let mut gains = std::iter::once(first.clone()).chain(others);
+    match gains.find_map(|gain| Some((rater.decay(&a, &b, &gain)?, gain))) {
+        Some((decay, gain)) => Ok((gain, Some(decay))),
+        None if options.rate.is_some() || options.gain.is_some() => Err(Stop::NoGain),
+        None => Ok((first, None)),
     }
 }

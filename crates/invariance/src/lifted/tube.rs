@@ -1,6 +1,5 @@
 //! The tube: how much of each limit the noise takes under a gain, and a gain that leaves most.
 
-use active_set::kernel::dot;
 use dense::Matrix;
 
 use crate::frame::{Frame, Kind, Limit};
@@ -18,6 +17,9 @@ const REWEIGHTINGS: usize = 4;
 /// Rows this small are left out of a tube that only serves to compare gains.
 const ROUGHLY: f64 = 1e-3;
 
+/// The tube that the rows are built on leaves out only weights smaller than this.
+const NEGLIGIBLE: f64 = 1e-7;
+
 /// A stabilizing gain, and the share of each limit that the noise takes under it in the long run.
 #[derive(Clone, Debug)]
 pub(super) struct Tube {
@@ -25,20 +27,23 @@ pub(super) struct Tube {
     pub shares: Vec<f64>,
 }
 
-/// Calls `add` with the limits' weights on the noise of 1, 2, .. steps before, until they are all
-/// under `negligible`; false if they never are.
-pub(super) fn walk(
-    frame: &Frame,
+/// The normal of each limit, in its rows.
+fn normals(frame: &Frame) -> Matrix {
+    Matrix::from_fn(frame.limits.len(), frame.scale.len(), |i, j| frame.limits[i].normal[j])
+}
+
+/// Calls `add` with the weights that some linear functions of the state and the input put on the
+/// noise of 1, 2, .. steps before, until they are all under `negligible`; false if they never are.
+fn walk(
     step: &Matrix,
     gain: &Matrix,
+    normals: &Matrix,
     negligible: f64,
     mut add: impl FnMut(&Matrix),
 ) -> bool {
     let (a, b) = parts(step);
     let closed = &a + &(&b * gain);
-    let normals =
-        Matrix::from_fn(frame.limits.len(), frame.scale.len(), |i, j| frame.limits[i].normal[j]);
-    let mut rows = &normals * &Matrix::identity(a.rows()).above(gain);
+    let mut rows = normals * &Matrix::identity(a.rows()).above(gain);
     for steps in 0..MOST_STEPS {
         if steps % 4 == 0 && rows.max_abs() < negligible {
             return true;
@@ -49,6 +54,34 @@ pub(super) fn walk(
     false
 }
 
+/// Roughly how far the box around the noise moves each of these linear functions in the long run.
+pub(super) fn reaches(
+    frame: &Frame,
+    step: &Matrix,
+    gain: &Matrix,
+    normals: &Matrix,
+) -> Option<Vec<f64>> {
+    let mut sizes = Matrix::zeros(normals.rows(), frame.states());
+    let add = |rows: &Matrix| {
+        let pairs = sizes.as_mut_slice().iter_mut().zip(rows.as_slice());
+        pairs.for_each(|(size, entry)| *size += entry.abs());
+    };
+    walk(step, gain, normals, ROUGHLY, add).then(|| sizes.apply(&frame.noise.radii))
+}
+
+/// What the noise takes of each limit in the long run, below and above.
+pub(super) fn taken(frame: &Frame, step: &Matrix, gain: &Matrix) -> Option<Vec<(f64, f64)>> {
+    let (mut taken, mut noise) = (vec![(0.0, 0.0); frame.limits.len()], frame.noise.clone());
+    let add = |rows: &Matrix| {
+        for (taken, (low, high)) in
+            taken.iter_mut().zip(rows.iter_rows().map(|row| noise.spread(row)))
+        {
+            *taken = (taken.0 + low, taken.1 + high);
+        }
+    };
+    walk(step, gain, &normals(frame), NEGLIGIBLE, add).then_some(taken)
+}
+
 /// Half the room between a limit's sides, or its distance from the centre if it has one side.
 fn room(limit: &Limit) -> f64 {
     if limit.lower.is_finite() { (limit.upper - limit.lower) / 2.0 } else { limit.upper }
@@ -57,21 +90,12 @@ fn room(limit: &Limit) -> f64 {
 
 impl Tube {
     pub fn new(frame: &Frame, step: &Matrix, gain: Matrix) -> Option<Self> {
-        let mut sizes = Matrix::zeros(frame.limits.len(), frame.states());
-        let add = |rows: &Matrix| {
-            sizes
-                .as_mut_slice()
-                .iter_mut()
-                .zip(rows.as_slice())
-                .for_each(|(size, entry)| *size += entry.abs())
+        let share = |(limit, reach): (&Limit, f64)| match limit.kind {
+            Kind::Measured => 0.0,
+            _ => reach / room(limit),
         };
-        walk(frame, step, &gain, ROUGHLY, add).then(|| {
-            let share = |(limit, sizes): (&Limit, &[f64])| match limit.kind {
-                Kind::Measured => 0.0,
-                _ => dot(sizes, &frame.noise.radii) / room(limit),
-            };
-            Self { shares: frame.limits.iter().zip(sizes.iter_rows()).map(share).collect(), gain }
-        })
+        let reaches = reaches(frame, step, &gain, &normals(frame))?;
+        Some(Self { shares: frame.limits.iter().zip(reaches).map(share).collect(), gain })
     }
 
     /// The largest share.
