@@ -1,6 +1,8 @@
 //! The subcommands, one to a file.
 
 mod completions;
+mod control;
+mod demo;
 mod design;
 mod export;
 mod filter;
@@ -8,6 +10,7 @@ mod identify;
 mod init;
 mod replay;
 mod robust_lqr;
+mod simulate;
 mod verify;
 
 use clap::Subcommand;
@@ -16,6 +19,8 @@ use crate::outcome::Outcome;
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// See a log become a safe set, and a controller learn inside it.
+    Demo(demo::Arguments),
     /// Write a commented problem file from a log.
     Init(init::Arguments),
     /// Find every model that explains a log, and the disturbance bound that it needs.
@@ -26,6 +31,10 @@ pub enum Command {
     Verify(verify::Arguments),
     /// Keep any controller inside the safe set, on JSON lines.
     Filter(filter::Arguments),
+    /// Run the learning controller behind the filter, on JSON lines.
+    Control(Box<control::Arguments>),
+    /// Compare controllers on a simulated plant.
+    Simulate(simulate::Arguments),
     /// List the steps of a new log that no model of a design explains.
     Replay(replay::Arguments),
     /// Find the best LQR gain for a family of plants.
@@ -40,10 +49,13 @@ impl Command {
     pub fn run(self, json: bool) -> Outcome {
         match self {
             Self::Init(arguments) => init::run(arguments),
+            Self::Demo(arguments) => demo::run(arguments),
             Self::Identify(arguments) => identify::run(arguments),
             Self::Design(arguments) => design::run(arguments, json),
             Self::Verify(arguments) => verify::run(arguments),
             Self::Filter(arguments) => filter::run(arguments),
+            Self::Control(arguments) => control::run(*arguments),
+            Self::Simulate(arguments) => simulate::run(arguments),
             Self::Replay(arguments) => replay::run(arguments),
             Self::RobustLqr(arguments) => robust_lqr::run(arguments),
             Self::Export(arguments) => export::run(arguments),

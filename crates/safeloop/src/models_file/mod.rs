@@ -118,7 +118,9 @@ impl ModelsFile {
                 (Source::Problem(Box::new(Study::of(file)?)), layout.states(), layout.inputs)
             }
             _ => {
-                return refuse("give exactly one of: a list of `models`; `a` with `b`; a `problem`");
+                return refuse(
+                    "give exactly one of: a list of `models`; `a` with `b`; a `problem`",
+                );
             }
         };
 

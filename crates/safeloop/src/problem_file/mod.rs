@@ -14,8 +14,8 @@ use crate::files::{beside, line_at, parse_toml, read_text};
 use crate::log::{Column, Columns, Source};
 use crate::outcome::Failure;
 pub use draft::draft;
-pub use tables::DesignTable;
 use tables::{Data, Lines, Several, Tables};
+pub use tables::{DesignTable, ModelTable};
 
 /// A problem file that makes sense, before its logs are read.
 pub struct ProblemFile {

@@ -1,0 +1,199 @@
+//! Making a design anew from the steps that it has run.
+
+use std::num::NonZero;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::thread;
+
+use certificate::Design;
+use dense::Threads;
+use sysid_smi::Learner;
+
+use crate::pilot::Crew;
+use crate::{RunError, Settings, Transition};
+
+/// By default the first update comes after this many steps, and each later one when they have doubled,
+const FIRST_UPDATE: usize = 25;
+/// until updates are this many steps apart.
+const WIDEST_GAP: usize = 800;
+/// The most steps between updates, all of which wait in memory.
+pub const MOST_ADAPT_EVERY: usize = 100_000;
+
+/// When and where a design is made anew.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Adaptation {
+    /// The steps between updates. By default they come at 25, 50, 100, .., 800, and every 800 on.
+    pub every: Option<NonZero<usize>>,
+    /// Whether a thread of its own does the work, so that no step waits for it. The step at which
+    /// a new design takes over then depends on timing, and so a run does not repeat.
+    pub background: bool,
+}
+
+/// What an update found: the disturbance bound is false, or a design if there is one.
+pub(crate) type Update = Result<Option<Crew>, Refuted>;
+
+/// No model explains all the steps seen.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Refuted;
+
+/// Steps that wait to be learned, each a regressor and then its result, and the latest weights.
+#[derive(Debug)]
+struct Batch {
+    steps: Vec<f64>,
+    weights: Vec<f64>,
+}
+
+/// The slow half, which may live on another thread.
+#[derive(Debug)]
+struct Designer {
+    learner: Learner,
+    first: Design,
+    settings: Settings,
+    threads: Threads,
+}
+
+impl Designer {
+    fn update(&mut self, batch: &mut Batch) -> Update {
+        let (outputs, regressors) = self.first.model().shape();
+        for step in batch.steps.chunks_exact(regressors + outputs) {
+            let (regressor, result) = step.split_at(regressors);
+            self.learner.learn(regressor, result).map_err(|_| Refuted)?;
+        }
+        batch.steps.clear();
+        let models = self.learner.model_set().map_err(|_| Refuted)?;
+        let design = |rate| {
+            let (labels, threads) = (self.first.labels().clone(), self.threads);
+            invariance::design(
+                &models,
+                &invariance::Options { rate, labels, threads, ..Default::default() },
+            )
+        };
+        let found = match design(self.first.decay().map(|decay| decay.rate)) {
+            Err(invariance::Error::NoGain) => design(None),
+            found => found,
+        };
+        Ok(found
+            .ok()
+            .and_then(|design| Crew::new(design, &self.settings, Some(&batch.weights)).ok()))
+    }
+}
+
+#[derive(Debug)]
+enum Place {
+    Here(Box<Designer>),
+    /// The thread ends when these are dropped. It is at work while it has the spare batch.
+    Away {
+        jobs: SyncSender<Batch>,
+        results: Receiver<(Batch, Update)>,
+        spare: Option<Batch>,
+    },
+}
+
+/// The quick half, which collects steps without allocating.
+#[derive(Debug)]
+pub(crate) struct Adapter {
+    place: Place,
+    every: Option<NonZero<usize>>,
+    /// The place of each entry of the regressor in a pair.
+    places: Vec<usize>,
+    batch: Batch,
+    seen: usize,
+    due: usize,
+}
+
+impl Adapter {
+    pub fn new(design: &Design, settings: &Settings, plan: Adaptation) -> Result<Self, RunError> {
+        let problem = design.problem();
+        let fault = "needs a design from a log or from prior bounds; this one lists its models";
+        RunError::unless(problem.models.is_empty(), "adapt", fault)?;
+        let gap = plan.every.map_or(WIDEST_GAP, NonZero::get);
+        let fault = format!("must be at most {MOST_ADAPT_EVERY}");
+        RunError::unless(gap <= MOST_ADAPT_EVERY, "adapt_every", fault)?;
+        // In the background, the other cores are left to the plant.
+        let threads = Threads::All.when(!plan.background);
+        let options = sysid_smi::Options { threads, ..Default::default() };
+        let learner = Learner::new(problem, design.samples().clone(), &options)?;
+        let mut designer =
+            Designer { learner, first: design.clone(), settings: settings.clone(), threads };
+        let (outputs, regressors) = design.model().shape();
+        let batch = || Batch {
+            steps: Vec::with_capacity(gap.max(WIDEST_GAP) * (outputs + regressors)),
+            weights: vec![0.0; design.limits().lower.len()],
+        };
+        let place = if plan.background {
+            let ((jobs, inbox), (outbox, results)) = (sync_channel::<Batch>(1), sync_channel(1));
+            let work = move || {
+                inbox.iter().try_for_each(|mut batch| {
+                    let update = designer.update(&mut batch);
+                    outbox.send((batch, update)).ok()
+                })
+            };
+            let started = thread::Builder::new().name("adaptation".into()).spawn(work);
+            RunError::unless(
+                started.is_ok(),
+                "background",
+                "needs a thread, and none can be started",
+            )?;
+            Place::Away { jobs, results, spare: Some(batch()) }
+        } else {
+            Place::Here(designer.into())
+        };
+        let (places, due) =
+            (problem.layout().regressor_places(), plan.every.map_or(FIRST_UPDATE, NonZero::get));
+        Ok(Self { place, every: plan.every, places, batch: batch(), seen: 0, due })
+    }
+
+    /// Takes in a step, and gives the result of an update if one has ended.
+    pub fn step(&mut self, transition: Option<Transition<'_>>, weights: &[f64]) -> Update {
+        let steps = &mut self.batch.steps;
+        // Behind a slow thread the batch can fill up. Leaving a step out only keeps the set larger.
+        if let Some(Transition { state, input, outputs }) =
+            transition.filter(|_| steps.len() < steps.capacity())
+        {
+            let entry = |&place: &usize| {
+                state.get(place).or_else(|| input.get(place - state.len())).unwrap_or(&1.0)
+            };
+            steps.extend(self.places.iter().map(entry).chain(outputs));
+            self.seen += 1;
+        }
+        let ended = self.collect(false)?;
+        if self.seen < self.due || matches!(self.place, Place::Away { spare: None, .. }) {
+            return Ok(ended);
+        }
+        self.due = self.seen + self.every.map_or(self.seen.min(WIDEST_GAP), NonZero::get);
+        Ok(self.begin(weights)?.or(ended))
+    }
+
+    /// Waits for every step so far to be learned.
+    pub fn finish(&mut self, weights: &[f64]) -> Update {
+        let ended = self.collect(true)?;
+        if self.batch.steps.is_empty() {
+            return Ok(ended);
+        }
+        let here = self.begin(weights)?;
+        Ok(self.collect(true)?.or(here).or(ended))
+    }
+
+    fn begin(&mut self, weights: &[f64]) -> Update {
+        self.batch.weights.copy_from_slice(weights);
+        match &mut self.place {
+            Place::Here(designer) => designer.update(&mut self.batch),
+            Place::Away { jobs, spare, .. } => {
+                if let Some(empty) = spare.take() {
+                    // Should the thread be gone, no result comes, and the design in use stays.
+                    let _ = jobs.send(std::mem::replace(&mut self.batch, empty));
+                }
+                Ok(None)
+            }
+        }
+    }
+
+    fn collect(&mut self, wait: bool) -> Update {
+        let Place::Away { results, spare: spare @ None, .. } = &mut self.place else {
+            return Ok(None);
+        };
+        let ended = if wait { results.recv().ok() } else { results.try_recv().ok() };
+        let Some((batch, update)) = ended else { return Ok(None) };
+        *spare = Some(batch);
+        update
+    }
+}
