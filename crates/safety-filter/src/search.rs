@@ -85,6 +85,21 @@ impl Halfspaces<'_> {
         bound.is_finite() && solver.add(tag, bound, normal)
     }
 
+    /// Pools the input's own limits that a scaled input breaks; false if none is new to the solver.
+    pub fn pool_own(&self, solver: &mut Nearest<'_>, input: &[f64]) -> bool {
+        let (tables, mut any) = (self.tables, false);
+        for row in tables.state_rows..tables.state_rows + tables.input_rows {
+            let entry = |j: usize| tables.columns[(tables.states + j) * tables.rows() + row];
+            let value =
+                input.iter().enumerate().fold(self.base[row], |sum, (j, u)| sum + entry(j) * u);
+            let below = tables.lower[row] - value > TOLERANCE;
+            if below || value - tables.upper[row] > TOLERANCE {
+                any |= self.pool(solver, 2 * row + usize::from(below));
+            }
+        }
+        any
+    }
+
     /// Pools the rows that `values` break most; false if none of them is new to the solver.
     ///
     /// A lifted set lists each limit at one step after another, so broken rows come in runs. One

@@ -191,6 +191,11 @@ impl<'a> Step<'a> {
                 plan.for_each(|(target, entry)| *target = entry * CHEAP);
                 continue;
             }
+            // Giving an input clamps it, which would hide a broken limit from the solver.
+            let halfspaces = Halfspaces { tables, base: self.base, goal };
+            if halfspaces.pool_own(&mut self.solver, &self.found[..inputs]) {
+                continue;
+            }
             self.give(Some(wanted), input);
             if !self.learn(goal, 0.0) {
                 return self.admitted(goal);
