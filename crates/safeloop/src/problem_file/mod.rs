@@ -42,7 +42,11 @@ fn unit(columns: &[Column]) -> Set {
 
 impl ProblemFile {
     pub fn read(path: &Path) -> Result<Self, Failure> {
-        let text = read_text(path)?;
+        Self::parse(path, read_text(path)?)
+    }
+
+    /// The problem file that would lie at `path` with this text.
+    pub fn parse(path: &Path, text: String) -> Result<Self, Failure> {
         let tables = parse_toml(&text).map_err(|fault| Failure::in_file(path, fault))?;
         match Self::from_tables(path, tables) {
             Ok(file) => Ok(Self { text, ..file }),
