@@ -89,7 +89,7 @@ impl Pool {
         pool.outside = log.samples.len() * pool.faces().len();
         pool.members = vec![0; pool.outside.div_ceil(64)];
         pool.add_priors();
-        let seeds = 16 * variables + 64;
+        let seeds = (16 * variables + 64).max(pool.batch());
         if pool.outside <= seeds * 3 / 2 {
             (0..pool.outside).for_each(|key| _ = pool.add(key));
         } else {
@@ -97,6 +97,11 @@ impl Pool {
         }
         pool.add_fence();
         pool
+    }
+
+    /// How many rows the program can take for a small share of what a pass over the log costs.
+    pub fn batch(&self) -> usize {
+        self.log.samples.len() / 256
     }
 
     /// The number of variables other than the depth.

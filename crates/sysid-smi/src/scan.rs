@@ -57,7 +57,7 @@ impl Pool {
         let radius = lengths.fold(0.0, f64::max);
         let depth = points[0].get(size).copied().unwrap_or(0.0);
         // The worst of each stretch of the log: neighbouring samples say much the same.
-        let stretches = ((4 * size + 32) / points.len()).max(8);
+        let stretches = ((4 * size + 32).max(self.batch()) / points.len()).max(8);
         let (count, mut keys) = (self.log.samples.len(), Vec::new());
         let length = count.div_ceil(stretches);
         for start in (0..count).step_by(length) {
@@ -107,7 +107,7 @@ fn measure_gaps(pool: &Pool, stretch: usize) -> (Vec<f64>, Vec<(f64, usize)>) {
 
 /// Tries points within `radius` of the anchor against a stretch of samples. A sample that is too
 /// far from the anchor for any of them to reach is not read.
-#[multiversion(targets("x86_64+avx+avx2"))]
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx+avx2"))]
 fn scan(
     pool: &Pool,
     stretch: std::ops::Range<usize>,

@@ -39,6 +39,8 @@ struct Memory {
     pivots: u64,
     /// The pivots since the inverse was built.
     age: u64,
+    /// The running mean of the pivots of solves that climbed, and of those that started outside.
+    effort: [f64; 2],
     value: f64,
     distances: Distances,
     /// Whether the point and the values were computed from the present basis and working set.

@@ -4,7 +4,17 @@
 
 use core::array::from_fn;
 
-use crate::kernel::vectorised;
+/// As [`crate::kernel::vectorised`], and for 512-bit registers too, which whole lines fill.
+macro_rules! over_lines {
+    ($($function:item)*) => {$(
+        #[cfg_attr(
+            feature = "std",
+            multiversion::multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx+avx2"))
+        )]
+        $function
+    )*};
+}
+pub(super) use over_lines;
 
 /// The rows of a panel: enough independent sums to hide the latency of an addition.
 pub const LANES: usize = 16;
@@ -59,7 +69,7 @@ pub fn set_row(panels: &mut [Line], width: usize, row: usize, entries: impl Iter
     lines.zip(entries).for_each(|(line, entry)| line[row % LANES] = entry);
 }
 
-vectorised! {
+over_lines! {
     /// `out = M x`, for as many whole panels as `out` holds.
     pub fn product(panels: &[Line], x: &[f64], out: &mut [f64]) {
         for (p, out) in out.as_chunks_mut().0.iter_mut().enumerate() {

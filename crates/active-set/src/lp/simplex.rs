@@ -3,7 +3,7 @@
 use super::basis::{Basis, NO_ROW};
 use super::panel::{LANES, take};
 use super::rows::{Rows, normaliser};
-use super::tolerance::{DRIFT, FEASIBLE, MOST_LOOSENESS, PARALLEL};
+use super::tolerance::{DRIFT, FEASIBLE, LONGEST_JUMP, MOST_LOOSENESS, PARALLEL};
 use super::working::Working;
 use super::{Memory, Status};
 use crate::kernel::largest;
@@ -109,7 +109,12 @@ impl<'a> Simplex<'a> {
         let factor = normaliser(scaled.clone());
         self.direction.iter_mut().zip(scaled).for_each(|(place, c)| *place = c * factor);
         let warm = self.working.count > 0;
+        let (outside, start) = (warm && self.start_outside(), self.memory.pivots);
         let mut status = self.iterate(factor);
+        if warm {
+            let effort = &mut self.memory.effort[usize::from(outside)];
+            *effort += ((self.memory.pivots - start) as f64 - *effort) / 4.0;
+        }
         if status == Status::Undecided && warm {
             self.restart();
             status = self.iterate(factor);
@@ -120,6 +125,32 @@ impl<'a> Simplex<'a> {
         self.publish_point();
         self.memory.working = self.working.count;
         status
+    }
+
+    /// Where climbs have been long, as they are over many nearly parallel rows, moves each row of
+    /// the basis to the side that suits the new direction. The point is then optimal and outside,
+    /// and dual pivots jump back over the rows that a climb would visit. Tells whether it did.
+    fn start_outside(&mut self) -> bool {
+        let (n, [climbing, jumping]) = (self.point.len(), self.memory.effort);
+        if climbing < 2.0 * n as f64 || climbing < jumping || !self.refresh() {
+            return false;
+        }
+        let is_wrong = |s: &Self, slot: usize| s.wrongness(slot, s.duals[slot]) > DRIFT;
+        let jump = |slot: usize| match self.basis.places[slot] {
+            NO_ROW => 0.0,
+            at => (self.working.upper[at] - self.working.lower[at]) * self.basis.lengths[slot],
+        };
+        let distance: f64 = (0..n).filter(|&slot| is_wrong(self, slot)).map(jump).sum();
+        let near = distance < LONGEST_JUMP * largest(self.point);
+        if near {
+            for slot in 0..n {
+                if is_wrong(self, slot) {
+                    self.basis.sides[slot] *= -1.0;
+                }
+            }
+            self.memory.settled = false;
+        }
+        near
     }
 
     /// Makes these rows the basis, each at the side that its number's sign names.

@@ -30,3 +30,7 @@ pub const SCALE_SLACK: f64 = 64.0;
 
 /// A step that is this many times the size of the point is first checked against all rows.
 pub const LEAP: f64 = 32.0;
+
+/// A start outside the rows is at most this many times the size of the point away. The point keeps
+/// the rounding error of that place until it is next refreshed.
+pub const LONGEST_JUMP: f64 = 1e6;
