@@ -12,23 +12,32 @@ const MOST_BAD_ROWS: usize = 2;
 
 /// The few samples without which an inconsistent log fits its disturbance set, if there are such.
 ///
-/// Leaves out the sample with most of the blame and identifies again, a few times at most.
+/// Each conflict holds a bad sample, but the blame misses one whose regressor is wild. So whole
+/// conflicts are left out until the rest fits, and what the rest then explains is taken back.
 pub fn glitches(problem: &Problem, samples: &Samples) -> Option<Vec<usize>> {
     // A bad row is the result of one step, and in the regressor of one more for each lag.
     let most = MOST_BAD_ROWS * (problem.structure.lags.min(problem::MOST_STATES) + 1);
-    let mut kept: Vec<usize> = (0..samples.len()).collect();
-    let (mut left_out, mut needed) = (Vec::new(), 0.0_f64);
-    while left_out.len() <= most {
-        match ModelSet::new(problem, samples.select(&kept), &Options::default()) {
-            Err(Error::Inconsistent { scale, samples, .. }) => {
+    let without = |left_out: &[usize]| {
+        let kept: Vec<usize> =
+            (0..samples.len()).filter(|t| left_out.binary_search(t).is_err()).collect();
+        (ModelSet::new(problem, samples.select(&kept), &Options::default()), kept)
+    };
+    let (mut suspects, mut needed) = (Vec::new(), 0.0_f64);
+    for _ in 0..=most {
+        match without(&suspects) {
+            (Err(Error::Inconsistent { scale, samples, .. }), kept) => {
                 needed = needed.max(scale);
-                left_out.push(kept.remove(*samples.first()?));
+                suspects.extend(samples.iter().map(|&t| kept[t]));
+                suspects.sort_unstable();
             }
-            Ok(models) if needed > LEAST_DROP * models.least_disturbance_scale() => {
-                left_out.sort_unstable();
-                return Some(left_out);
+            (models, _) => {
+                let mut monitor = models.ok()?.monitor();
+                suspects.retain(|&t| {
+                    !monitor.explains(samples.regressors.row(t), samples.results.row(t))
+                });
+                let scale = without(&suspects).0.ok()?.least_disturbance_scale();
+                return (suspects.len() <= most && needed > LEAST_DROP * scale).then_some(suspects);
             }
-            _ => return None,
         }
     }
     None

@@ -3,9 +3,9 @@
 use certificate::Method;
 use dense::{Matrix, dot};
 use problem::{Bounds, Problem, Run, Samples, Set};
-use sysid_smi::ModelSet;
+use sysid_smi::{BoundReport, ModelSet, OutputBound};
 
-use crate::sampling::least_scale;
+use crate::sampling::every_start;
 
 /// The disturbance is tried down to 2 to the minus this.
 const HALVINGS: f64 = 8.0;
@@ -41,12 +41,13 @@ pub struct Remedies {
 }
 
 /// A longer step with a safe set.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Slower {
     /// The rows of the log in one step.
     pub every: usize,
-    /// The factor on the disturbance set that leaves the log as much room as it has now.
-    pub disturbance_scale: f64,
+    /// The disturbance set of such a step: a box that fits the steps from every start row, with
+    /// the margin that [`BoundReport`] suggests for so many.
+    pub disturbance: Bounds,
 }
 
 impl Remedies {
@@ -159,7 +160,7 @@ impl Trials<'_> {
 
     /// The first longer step that works, and the last that was tried.
     fn slower(&self, runs: &[Run], every: usize) -> (Option<Slower>, Option<usize>) {
-        let (problem, now) = (self.models.problem(), self.models.least_disturbance_scale());
+        let problem = self.models.problem();
         let mut tried = None;
         for factor in
             LONGER.into_iter().filter(|&factor| problem.structure.delay.is_multiple_of(factor))
@@ -170,17 +171,20 @@ impl Trials<'_> {
             let (layout, every) = (slow.layout(), every.saturating_mul(factor));
             let thinned: Vec<Run> = runs.iter().map(|run| run.thinned(every, 0)).collect();
             let samples = Samples::from_runs(&layout, &thinned).unwrap_or_default();
-            if samples.len() < STEPS_AN_ENTRY * layout.regressors() || now <= 0.0 {
+            if samples.len() < STEPS_AN_ENTRY * layout.regressors() {
                 break;
             }
             tried = Some(every);
-            let needed = least_scale(&slow, samples.clone()).filter(|scale| scale.is_finite());
-            let Some(scale) = needed.map(|needed| two_digits(needed / now, f64::ceil)) else {
+            let all = every_start(&layout, runs, every).unwrap_or_default();
+            let Ok(report) = BoundReport::new(&slow, &all, &Default::default()) else { continue };
+            let radius = |bound: &OutputBound| Some(two_digits(bound.suggested?, f64::ceil));
+            let Some(upper) = report.outputs.iter().map(radius).collect::<Option<Vec<_>>>() else {
                 continue;
             };
-            slow.disturbance = scaled(&problem.disturbance, scale);
+            let disturbance = Bounds { lower: upper.iter().map(|b| 0.0 - b).collect(), upper };
+            slow.disturbance = Set::from(&disturbance);
             if self.works(&slow, samples) {
-                return (Some(Slower { every, disturbance_scale: scale }), tried);
+                return (Some(Slower { every, disturbance }), tried);
             }
         }
         (None, tried)
@@ -190,15 +194,12 @@ impl Trials<'_> {
 /// A positive number to two significant digits, so that what is reported is what was tried.
 fn two_digits(value: f64, round: fn(f64) -> f64) -> f64 {
     let shift = 10_f64.powf(1.0 - value.log10().floor());
-    round(value * shift) / shift
+    if shift.is_finite() { round(value * shift) / shift } else { value }
 }
 
-/// The mean of the vertices, about which a set is scaled.
+/// The point about which a set is scaled.
 fn centre(set: &Set) -> Vec<f64> {
-    match set.is_box() {
-        true => set.axis_bounds().centre(),
-        false => vec![0.0; set.dimension()],
-    }
+    invariance::bounding_box(set, "").map_or(vec![0.0; set.dimension()], |bounds| bounds.centre())
 }
 
 fn scaled(set: &Set, factor: f64) -> Set {

@@ -15,7 +15,13 @@ pub fn read_design(path: &Path) -> Result<Design, Failure> {
 
 pub fn refusal(path: &Path, error: &Error) -> Failure {
     let (status, details) = match error {
-        Error::Unreadable(_) | Error::Newer(_) => return Failure::in_file(path, error),
+        Error::Newer(_) => return Failure::in_file(path, error),
+        Error::Unreadable(_) => {
+            return Failure::in_file(
+                path,
+                format_args!("{error}. `safeloop design` makes one from a problem file."),
+            );
+        }
         Error::Edited => ("edited", json!({})),
         Error::Unproved { claim, .. } => ("unproved", json!({ "claim": claim.to_string() })),
     };

@@ -75,7 +75,11 @@ pub fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     let document = toml::Deserializer::parse(text).map_err(|error| {
         let line = error.span().and_then(|span| text.lines().nth(line_at(text, span.start) - 1));
         let quoted = line.map_or_else(String::new, |line| format!(", in `{}`", excerpt(line)));
-        format!("{}{}{quoted}", place(&error), error.message())
+        let hint = match line.is_some_and(|line| line.contains('\\')) {
+            true => "; write a path with `/`, or between single quotes",
+            false => "",
+        };
+        format!("{}{}{quoted}{hint}", place(&error), error.message())
     })?;
     serde_path_to_error::deserialize(document).map_err(|error| {
         format!("{}{}{}", place(error.inner()), key_prefix(error.path()), error.inner().message())

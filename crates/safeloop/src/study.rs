@@ -8,7 +8,7 @@ use sysid_smi::{ModelSet, Options};
 
 use crate::files::excerpt;
 use crate::findings::no_models;
-use crate::log::{Column, Log, Place};
+use crate::log::{Column, Log, Place, lines_of};
 use crate::outcome::Failure;
 use crate::problem_file::ProblemFile;
 use crate::words::counted;
@@ -113,14 +113,17 @@ impl Study {
 
     /// Where the knowledge of the plant comes from, as a phrase.
     pub fn source(&self, steps: usize) -> String {
-        let (files, runs) = (self.log.files(), self.log.runs.len());
+        let files = self.log.files();
         let logs = match files {
             [] if self.problem().models.is_empty() => return "the prior bounds".into(),
             [] => return counted(self.problem().models.len(), "given model"),
             [one] => one.display().to_string(),
             _ => counted(files.len(), "log"),
         };
-        let split = if runs > files.len() { format!(", in {runs} runs") } else { String::new() };
+        let split = match &self.log.splits()[..] {
+            [] => String::new(),
+            splits => format!(" (with a gap before {})", lines_of(splits)),
+        };
         format!("{} of {logs}{split}", counted(steps, "step"))
     }
 }

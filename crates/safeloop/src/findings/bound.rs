@@ -13,7 +13,7 @@ use crate::study::Study;
 use crate::words::{counted, exact, list, number, on_grid, paragraph, percent, table};
 
 /// The table names so many of the lines that force a bound. JSON has them all.
-const MOST_LINES_SHOWN: usize = 4;
+const MOST_LINES_SHOWN: usize = 3;
 
 /// The bound that each state needs.
 pub struct Bounds<'a> {
@@ -114,12 +114,13 @@ impl<'a> Bounds<'a> {
             (5, "the steps of the rest that pass that half's bound"),
         ];
         let legend = legend.iter().filter(|(j, _)| shown.contains(j));
-        let legend: Vec<String> =
-            legend.map(|(j, text)| format!("{}: {text}", header[*j])).collect();
+        let legend: Vec<_> =
+            legend.map(|(j, text)| vec![header[*j].to_owned(), text.to_string()]).collect();
         [
             paragraph(&format!("The disturbance in {}:", self.study.source(steps))),
             table(&rows.iter().map(cells).collect::<Vec<_>>()),
-            paragraph(&format!("({}.)", legend.join("; "))),
+            "\n".into(),
+            table(&legend),
             "\n".into(),
             self.suggestion(),
         ]
@@ -172,7 +173,7 @@ pub fn verdict(study: &Study, steps: usize, scale: f64) -> (&'static str, String
             "too-short",
             format!(
                 "Warning: the log is too short to vouch for the bound. It {needs}, but a set that \
-                 is too small could well fit so few as {}. Unless the bound is known from \
+                 is too small could well fit only {}. Unless the bound is known from \
                  elsewhere{wider}{} record about {} steps.",
                 counted(steps, "step"),
                 if wider.is_empty() { "," } else { " or" },
@@ -202,7 +203,7 @@ pub fn changed_keys(from: Structure, to: Structure) -> String {
 pub fn better_form(study: &Study) -> Option<(Value, String)> {
     let form = BetterForm::find(study.problem(), &study.log.runs, study.file.every)?;
     let sentence = format!(
-        "With {} in `[structure]`, the bound would be {} of what it is now.",
+        "With {} in `[structure]`, the log needs only {} of the bound that it needs now.",
         changed_keys(study.problem().structure, form.structure),
         percent(form.bound_ratio)
     );

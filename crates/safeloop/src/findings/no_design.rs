@@ -8,7 +8,7 @@ use sysid_smi::ModelSet;
 use crate::outcome::Failure;
 use crate::progress::Progress;
 use crate::study::Study;
-use crate::words::{number, paragraph};
+use crate::words::{list, number, paragraph};
 
 /// A problem that was given up on.
 pub struct Attempt<'a> {
@@ -48,9 +48,13 @@ impl Attempt<'_> {
     }
 
     fn no_safe_set(&self, error: &Error, proved: bool) -> Failure {
-        let verdict = if proved { "This is proved" } else { "It is not proved that there is none" };
+        let verdict = match error {
+            Error::NoSafeSet { proved: true } => " This is proved.",
+            Error::NoSafeSet { proved: false } => "",
+            _ => " A safe set may exist.",
+        };
         let (mut message, mut details) =
-            (format!("{error}. {verdict}."), json!({ "proved": proved }));
+            (format!("{error}.{verdict}"), json!({ "proved": proved }));
         if self.advise {
             let Study { log, file } = self.study;
             let tell = |change| self.progress.say(format!("no safe set; trying {change}"));
@@ -62,9 +66,8 @@ impl Attempt<'_> {
             details["largest_disturbance_scale"] = remedies.disturbance_scale.into();
             details["longer_log_helps"] = remedies.known_model_works.into();
             details["input_scale"] = remedies.input_scale.into();
-            details["every"] = remedies.slower.map(|slower| slower.every).into();
-            details["every_disturbance_scale"] =
-                remedies.slower.map(|slower| slower.disturbance_scale).into();
+            details["every"] = remedies.slower.as_ref().map(|slower| slower.every).into();
+            details["every_disturbance"] = json!(remedies.slower.map(|slower| slower.disturbance));
         }
         Failure::NoAnswer { status: "no-safe-set", message, details }
     }
@@ -99,12 +102,13 @@ impl Attempt<'_> {
                 format!("Wider input limits do not help, up to {} times.", Remedies::WIDEST_INPUT)
             }
         };
-        let slower = match (remedies.slower, remedies.slowest_tried) {
+        let slower = match (&remedies.slower, remedies.slowest_tried) {
             (Some(slower), _) => Some(format!(
-                "`every = {}` works, with the disturbance set {} times as large to fit the longer \
-                 step{}.",
+                "`every = {}` works, with `lower = {}` and `upper = {}` in `[disturbance]` to fit \
+                 the longer step{}.",
                 slower.every,
-                number(slower.disturbance_scale),
+                list(&slower.disturbance.lower, number),
+                list(&slower.disturbance.upper, number),
                 match (self.study.problem().priors.is_some(), self.study.layout().delay > 0) {
                     (false, false) => "",
                     (true, false) => ", and no priors",
@@ -113,7 +117,8 @@ impl Attempt<'_> {
                 }
             )),
             (None, Some(every)) => Some(format!("A larger `every` does not help, up to {every}.")),
-            (None, None) => has_log.then(|| "No larger `every` could be tried on this log.".into()),
+            (None, None) => (has_log && self.study.layout().delay == 0)
+                .then(|| "The log is too short to try a larger `every`.".into()),
         };
         [Some(disturbance), knowledge, Some(input), slower].into_iter().flatten().collect()
     }

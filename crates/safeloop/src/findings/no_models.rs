@@ -47,12 +47,12 @@ fn inconsistent(study: &Study, scale: f64, samples: &[usize], outputs: &[usize])
     let (form, sentence) = glitches.is_empty().then(|| better_form(study)).flatten().unzip();
     let advice = match glitches.is_empty() {
         true => format!(
-            "{}Widen `[disturbance]`{}: without that table, `safeloop identify` suggests a bound.",
-            sentence.map_or_else(String::new, |sentence| sentence + " Or else: "),
+            "{} `[disturbance]`{}: without that table, `safeloop identify` suggests a bound.",
+            sentence.map_or("Widen".into(), |sentence| sentence + " Otherwise, widen"),
             if study.problem().priors.is_some() { " or the priors" } else { "" }
         ),
         false => format!(
-            "Without {} the log fits well. If that is a fault of the logger, leave it out with \
+            "Without the steps that end at {}, the log fits well. If that is a fault of the logger, leave it out with \
              `lines`; if the plant did it, widen `[disturbance]`.",
             lines_of(&glitches)
         ),

@@ -1,7 +1,4 @@
-//! What a cell says: a number, a time, or that a value is missing.
-
-use jiff::Timestamp;
-use jiff::civil::{DateTime, Time};
+//! What a cell says: a number, or that a value is missing.
 
 /// A finite number, written with a decimal point.
 #[inline]
@@ -20,8 +17,26 @@ fn with_comma(cell: &[u8]) -> Option<f64> {
     with_point(copy)
 }
 
+/// A number as a spreadsheet displays it, with a true minus sign or grouped thousands, in the plain
+/// form. A comma or a point is taken to group only where the other one follows it.
+fn undressed(cell: &[u8]) -> Option<String> {
+    const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '\u{2019}'];
+    let text = str::from_utf8(cell).ok()?.trim().replace('\u{2212}', "-");
+    let (whole, rest) = text.split_at(text.rfind([',', '.']).unwrap_or(text.len()));
+    let mut groups =
+        whole.split(|c| SPACERS.contains(&c) || (",.".contains(c) && !rest.starts_with(c)));
+    let first = groups.next()?;
+    let mut plain = first.to_owned();
+    for group in groups {
+        let leads = matches!(first.trim_start_matches(['-', '+']).len(), 1..=3);
+        plain += Some(group).filter(|group| leads && group.len() == 3)?;
+    }
+    Some(plain + rest).filter(|plain| plain.as_bytes() != cell)
+}
+
 pub fn is_number(cell: &[u8]) -> bool {
-    with_point(cell).or_else(|| with_comma(cell)).is_some()
+    let plain = |cell: &[u8]| with_point(cell).or_else(|| with_comma(cell)).is_some();
+    plain(cell) || undressed(cell).is_some_and(|cell| plain(cell.as_bytes()))
 }
 
 /// Whether a cell that is no number stands for a missing one, as `NaN`, `n/a` and nothing do.
@@ -62,7 +77,9 @@ impl Numbers {
             }
             return Some(value);
         }
-        let value = with_comma(cell)?;
+        let Some(value) = with_comma(cell) else {
+            return self.read_dressed(cell, line);
+        };
         if self.comma.is_none() {
             self.comma = seen();
         }
@@ -70,9 +87,9 @@ impl Numbers {
         Some(value)
     }
 
-    /// A number as it stands, or a date or a time of day in seconds.
-    pub fn read_time(&mut self, cell: &[u8], line: usize) -> Option<f64> {
-        self.read(cell, line).or_else(|| clock(cell))
+    #[cold]
+    fn read_dressed(&mut self, cell: &[u8], line: usize) -> Option<f64> {
+        self.read(undressed(cell)?.as_bytes(), line)
     }
 
     /// Fails unless the numbers read so far have only one meaning.
@@ -89,13 +106,4 @@ impl Numbers {
             _ => Ok(()),
         }
     }
-}
-
-/// The seconds that an ISO 8601 date and time, or a time of day, stands for.
-pub fn clock(cell: &[u8]) -> Option<f64> {
-    let text = str::from_utf8(cell).ok()?;
-    let since = (text.parse::<Timestamp>().map(Timestamp::as_duration))
-        .or_else(|_| text.parse::<DateTime>().map(|at| at.duration_since(DateTime::ZERO)))
-        .or_else(|_| text.parse::<Time>().map(|at| at.duration_since(Time::midnight())));
-    since.ok().map(|since| since.as_secs_f64())
 }

@@ -1,6 +1,7 @@
 //! Logs as loggers and spreadsheets write them, read into runs that remember their lines.
 
 mod cells;
+mod clock;
 mod flags;
 mod header;
 mod records;
@@ -162,6 +163,18 @@ impl Log {
         &self.files
     }
 
+    /// The first line of each run that is not the first of its file.
+    pub fn splits(&self) -> Vec<Place> {
+        let later =
+            self.lines.windows(2).filter(|pair| pair[0].0 == pair[1].0).map(|pair| &pair[1]);
+        let place = |(file, lines): &(usize, Vec<usize>)| Place {
+            file: self.files[*file].display().to_string(),
+            from: lines[0],
+            line: lines[0],
+        };
+        later.map(place).collect()
+    }
+
     /// The least and the greatest value of each state, input and measured disturbance.
     pub fn ranges(&self) -> Bounds {
         let mut ranges = Bounds::default();
@@ -211,11 +224,16 @@ impl Log {
     fn add(&mut self, source: &Source, columns: &Columns) -> Result<(), Failure> {
         let path = &source.path;
         let (mut rows, names) = read_rows(source, columns, MOST_ROWS - self.rows())?;
-        if rows.lines.len() < 2 {
-            return Err(Failure::in_file(
+        let first_hole =
+            rows.first_hole.take().map_or_else(String::new, |hole| format!(" ({hole})"));
+        let stepless = || {
+            Failure::in_file(
                 path,
-                "a step takes two rows of numbers, and it has fewer",
-            ));
+                format_args!("a step takes two whole rows together, and it has none{first_hole}"),
+            )
+        };
+        if rows.lines.len() < 2 {
+            return Err(stepless());
         }
         if let Some(column) = &columns.time {
             let (period, gaps) = time::period_and_gaps(&rows.times)
@@ -239,7 +257,7 @@ impl Log {
         let earlier = self.runs.len();
         self.split(rows, columns.sizes());
         if self.runs.len() == earlier {
-            return Err(Failure::in_file(path, "no two of its rows follow on without a gap"));
+            return Err(stepless());
         }
         self.files.push(path.clone());
         Ok(())

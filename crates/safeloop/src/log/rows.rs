@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::Columns;
 use super::cells::{Numbers, is_missing, is_number};
+use super::clock::{Clock, Readings};
 use super::header::Table;
 use super::records::{Record, SPACES};
 use crate::files::excerpt;
@@ -15,9 +16,11 @@ pub struct Rows {
     pub signals: [Vec<f64>; 3],
     pub lines: Vec<usize>,
     /// Empty without a time column.
-    pub times: Vec<f64>,
+    pub times: Vec<Readings>,
     /// The rows that do not follow on from the row before them, in order.
     pub breaks: Vec<usize>,
+    /// What is wrong with the first row that lacks a number.
+    pub first_hole: Option<String>,
 }
 
 /// Takes the records of one file in turn.
@@ -30,6 +33,7 @@ pub struct Collector<'a> {
     /// How many cells a row may have.
     widths: RangeInclusive<usize>,
     numbers: Numbers,
+    clock: Clock,
     values: Vec<f64>,
     /// What is wrong with an earlier row, unless that turns out to be the end of the run.
     hole: Option<String>,
@@ -50,7 +54,18 @@ impl<'a> Collector<'a> {
         let widths = if table.separator == SPACES { widest } else { needed.min(widest) }..=widest;
         let numbers = Numbers::new(columns.decimal_comma || table.separator == b';');
         let (values, rows) = (vec![0.0; columns.signals()], Rows::default());
-        Self { columns, table, places, names, widths, numbers, values, hole: None, rows }
+        Self {
+            columns,
+            table,
+            places,
+            names,
+            widths,
+            numbers,
+            clock: Clock::default(),
+            values,
+            hole: None,
+            rows,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -93,7 +108,8 @@ impl<'a> Collector<'a> {
     fn keep(&mut self, record: &Record) -> Result<(), String> {
         if let Some(&place) = self.places.get(self.values.len()) {
             let cell = record.cell(place);
-            match self.numbers.read_time(cell, record.line) {
+            let number = self.numbers.read(cell, record.line).map(|time| [time; 2]);
+            match number.or_else(|| self.clock.read(cell)) {
                 Some(time) => self.rows.times.push(time),
                 None if is_missing(cell) => {
                     self.end_run();
@@ -157,6 +173,9 @@ impl<'a> Collector<'a> {
     }
 
     fn skip(&mut self, record: &Record, lacking: usize) {
+        if self.rows.first_hole.is_none() {
+            self.rows.first_hole = Some(self.cell_fault(record, lacking));
+        }
         match self.columns.time {
             Some(_) => self.end_run(),
             None if self.hole.is_none() => self.hole = Some(self.cell_fault(record, lacking)),

@@ -47,7 +47,16 @@ impl ProblemFile {
 
     /// The problem file that would lie at `path` with this text.
     pub fn parse(path: &Path, text: String) -> Result<Self, Failure> {
-        let tables = parse_toml(&text).map_err(|fault| Failure::in_file(path, fault))?;
+        let hint = "`safeloop init` writes a problem file from a log";
+        if text.trim().is_empty() {
+            return Err(Failure::in_file(path, format_args!("is empty; {hint}")));
+        }
+        let tables = parse_toml(&text).map_err(|fault| match text.contains('=') {
+            true => Failure::in_file(path, fault),
+            false => {
+                Failure::in_file(path, format_args!("is not a problem file ({fault}); {hint}"))
+            }
+        })?;
         match Self::from_tables(path, tables) {
             Ok(file) => Ok(Self { text, ..file }),
             Err(error) => Err(placed(path, &text, &error)),

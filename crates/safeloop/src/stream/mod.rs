@@ -4,16 +4,17 @@
 
 mod request;
 
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};
 use std::time::Instant;
 
 use certificate::Design;
 use closed_loop::{History, Transition, View, Watch};
-use safety_filter::Status;
+use safety_filter::{Error, Status};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
+use crate::files::decoded;
 use crate::outcome::{Failure, Outcome, complain};
 use crate::words::{counted, number};
 use request::Request;
@@ -26,10 +27,8 @@ const REFUTED: &str = "warning: no model of the design explains the last step. T
 
 /// What is known when an input has to be chosen.
 pub struct Turn<'a> {
-    /// The whole state.
+    /// The whole state. While its past is still guessed, the reply says `outside`.
     pub state: &'a [f64],
-    /// False while the state's past is still guessed. The reply then says `outside`.
-    pub complete: bool,
     /// The step that led here, with the input that was really applied. `None` at the start, and
     /// wherever a step may have been missed.
     pub transition: Option<Transition<'a>>,
@@ -86,7 +85,13 @@ impl<R: Responder> Session<'_, R> {
         let request = Request::<R::Request>::parse(line)?;
         let reading = request.reading()?;
         let mut input = vec![0.0; self.history.layout().inputs];
-        self.history.observe(reading).map_err(|error| error.to_string())?;
+        let outputs = self.history.layout().outputs;
+        self.history.observe(reading).map_err(|error| match error {
+            Error::Length { name: "state", found, .. } if found == outputs => {
+                format!("{error}; to give only what is measured now, use the key `outputs`")
+            }
+            _ => error.to_string(),
+        })?;
         let (history, complete) = (&self.history, self.history.is_complete());
         let follows = self.consecutive || matches!(reading.view, View::Outputs(_));
         let transition = history.transition().filter(|_| follows);
@@ -99,7 +104,7 @@ impl<R: Responder> Session<'_, R> {
             complain(REFUTED);
         }
         let refuted = self.watch.as_ref().is_some_and(Watch::is_refuted);
-        let turn = Turn { state: history.state(), complete, transition, refuted };
+        let turn = Turn { state: history.state(), transition, refuted };
 
         let start = Instant::now();
         let status = self.responder.step(&turn, &request.own, &mut input)?;
@@ -174,7 +179,10 @@ pub fn serve(
         timing: flags.timing,
         times: (0, 0.0, 0.0),
     };
-    let ended = session.run(io::stdin().lock(), io::stdout().lock());
+    if io::stdin().is_terminal() {
+        complain("Waiting for requests, one JSON object to a line; --help shows their form.");
+    }
+    let ended = session.run(BufReader::new(decoded(io::stdin().lock())), io::stdout().lock());
     if let (steps @ 1.., total, worst) = session.times {
         let (mean, worst) = (number(1e6 * total / steps as f64), number(1e6 * worst));
         complain(&format!("{}: mean {mean} µs, worst {worst} µs", counted(steps, "step")));

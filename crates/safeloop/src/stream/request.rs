@@ -18,7 +18,7 @@ pub struct Request<Own> {
 impl<Own: DeserializeOwned> Request<Own> {
     pub fn parse(line: &[u8]) -> Result<Self, String> {
         let line = String::from_utf8_lossy(line);
-        let mut keys: Map<String, Value> = parse_json(line.trim_start_matches('\u{feff}'))
+        let mut keys: Map<String, Value> = parse_json(&line)
             .map_err(|fault| fault.replace(" at line 1 column", " at column"))
             .map_err(|fault| format!("{fault}; each line must be one JSON object"))?;
         let mut numbers = |key: &str| {

@@ -3,7 +3,10 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod adversary;
+mod bound;
 mod export;
+mod failures;
 mod plant;
 mod readers;
+mod stream;
 mod support;

@@ -49,6 +49,7 @@ fn untidy_logs_read_like_the_clean_one() {
         clean.replace(',', "\t").replace('.', ","),
         clean.replace(',', " | "),
         format!("# {}", clean.replace(',', "   ")),
+        clean.replace('-', "\u{2212}"),
         clean.replace('\n', "\r"),
         clean.replace('\n', "\r\r\n"),
         clean.replace('\n', ",\n\n"),
@@ -179,4 +180,54 @@ fn given_models_and_priors_need_no_log() {
         }
         assert_eq!(folder.json("design problem.toml --out design.json")["status"], "certified");
     }
+}
+
+#[test]
+fn dates_in_any_usual_form_run_on_through_midnight() {
+    let expected = read("", lines().join("\n"));
+    // The 3rd and the 4th of March, and the last day of February.
+    for days in [
+        ["03/03/2031 ", "04/03/2031 "],
+        ["3/3/2031 ", "3/4/2031 "],
+        ["2/28/31 ", "3/1/31 "],
+        ["28.02.2031 ", "01.03.2031 "],
+        ["2031/02/28 ", "2031/03/01 "],
+        ["28-Feb-2031 ", "01-Mar-2031 "],
+        ["2031-02-28T", "2031-03-01T"],
+    ] {
+        for [before, after] in [["23:59:%", "0:00:%"], ["11:59:%.5 PM", "12:00:%.5 AM"]] {
+            let mut log = lines();
+            for (second, line) in (40..).zip(&mut log[1..]) {
+                let time =
+                    [before, after][second / 60].replace('%', &format!("{:02}", second % 60));
+                *line = format!("{}{time},{}", days[second / 60], line.split_once(',').unwrap().1);
+            }
+            assert_eq!(read("time = \"t\"", log.join("\n")), expected, "{}", log[1]);
+        }
+    }
+}
+
+#[test]
+fn grouped_thousands_are_read_where_they_have_one_meaning() {
+    let least = |high: &str, low: &str| {
+        let log = format!("x;u\n0;0\n{high};0\n0;0\n{low};0\n0;1\n0;");
+        let problem = "data = \"log.csv\"\nstates = \"x\"\ninputs = \"u\"";
+        Folder::with(&[("log.csv", &log), ("problem.toml", problem)]).run("identify problem.toml")
+    };
+    for high in ["1,234.5", "1.234,5", "1\u{a0}234,5", "1'234.5"] {
+        least(high, "-7").exits(0).says(&["x 1234 "]);
+    }
+    least("1,234.5", "-1,234").exits(2).says(&["group thousands"]);
+    for damaged in ["1,23.5", "12 34", "1.2.3"] {
+        least(damaged, "-7").exits(2).says(&["line 3", damaged]);
+    }
+}
+
+#[test]
+fn a_file_of_the_wrong_kind_is_told_what_was_wanted() {
+    let folder = Plant::first_order().folder(STEPS);
+    folder.run("design log.csv --out design.json").exits(2).says(&["safeloop init"]);
+    folder.run("filter problem.toml").exits(2).says(&["safeloop design"]);
+    folder.write("problem.toml", r#"data = "C:\logs\a.csv""#);
+    folder.run("identify problem.toml").exits(2).says(&["line 1", "single quotes"]);
 }
