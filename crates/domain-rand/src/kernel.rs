@@ -5,7 +5,7 @@ use multiversion::multiversion;
 
 use crate::Weights;
 use crate::lanes::Mode::{Add, AddSymmetric, Replace};
-use crate::lanes::{Lanes, WIDTH, dot, product, transpose};
+use crate::lanes::{Entry, Lanes, WIDTH, dot, product, transpose};
 
 /// `2⁵⁰` steps show the decay of a pole up to `1 - 2e-14`. Beyond that rounding decides.
 const MOST_DOUBLINGS: usize = 50;
@@ -46,43 +46,37 @@ pub fn triangle(size: usize) -> usize {
 }
 
 /// The loop `(A + B K) / rate`, with what all models share copied to each lane.
-pub struct Loop {
+pub struct Loop<T> {
     shape: Shape,
-    shrink: Lanes,
-    gain_turned: Vec<Lanes>,
+    shrink: T,
+    gain_turned: Vec<T>,
 }
 
 /// The weights under one gain, copied to each lane.
-pub struct Prices {
+pub struct Prices<T> {
     /// `Q + Kᵀ R K`.
-    state: Vec<Lanes>,
+    state: Vec<T>,
     /// `R K`.
-    pulled: Vec<Lanes>,
-    input: Vec<Lanes>,
-    noise: Vec<Lanes>,
+    pulled: Vec<T>,
+    input: Vec<T>,
+    noise: Vec<T>,
 }
 
-fn spread(matrix: &Matrix) -> Vec<Lanes> {
-    matrix.as_slice().iter().map(|&entry| Lanes::all(entry)).collect()
+fn spread<T: Entry>(matrix: &Matrix) -> Vec<T> {
+    matrix.as_slice().iter().map(|&entry| T::all(entry)).collect()
 }
 
-impl Prices {
+impl<T: Entry> Prices<T> {
     pub fn new(weights: &Weights, gain: &Matrix) -> Self {
-        let pulled = &weights.r * gain;
-        let state = spread(&(&weights.q + &(&gain.transpose() * &pulled)));
-        Self {
-            state,
-            pulled: spread(&pulled),
-            input: spread(&weights.r),
-            noise: spread(&weights.noise),
-        }
+        let (state, pulled) = (spread(&weights.under(gain)), spread(&(&weights.r * gain)));
+        Self { state, pulled, input: spread(&weights.r), noise: spread(&weights.noise) }
     }
 }
 
 /// Calls the instance of a kernel that is unrolled for this many states, or else the general one.
 macro_rules! sized {
-    ($states:expr, $this:ident.$kernel:ident($($argument:expr),*)) => {
-        match $states {
+    ($this:ident.$kernel:ident($($argument:expr),*)) => {
+        match $this.shape.states {
             2 => $this.$kernel::<true>(2, $($argument),*),
             3 => $this.$kernel::<true>(3, $($argument),*),
             4 => $this.$kernel::<true>(4, $($argument),*),
@@ -91,44 +85,84 @@ macro_rules! sized {
     };
 }
 
-/// The results of each pack, laid out as [`Shape::terms`] says. An unstable model's cost is infinite.
-#[multiversion(targets("x86_64+avx+avx2"))]
-pub fn terms(closed: &Loop, prices: &Prices, packs: &[Lanes]) -> Vec<Lanes> {
-    sized!(closed.shape.states, closed.terms(prices, packs))
+/// The two ways through a run of packs: [`Lanes`] takes a pack at a time, and `f64` a model.
+pub trait Route: Entry + Sync {
+    /// The results of each pack, laid out as [`Shape::terms`] says. An unstable model's cost is infinite.
+    fn terms(closed: &Loop<Self>, prices: &Prices<Self>, packs: &[Lanes]) -> Vec<Lanes>;
+
+    /// For each pack, upper bounds on the spectral radii.
+    fn radius_bounds(closed: &Loop<Self>, packs: &[Lanes]) -> Vec<Lanes>;
 }
 
-/// For each pack, upper bounds on the spectral radii.
-#[multiversion(targets("x86_64+avx+avx2"))]
-pub fn radius_bounds(closed: &Loop, packs: &[Lanes]) -> Vec<Lanes> {
-    sized!(closed.shape.states, closed.radius_bounds(packs))
+impl Route for Lanes {
+    fn terms(closed: &Loop<Self>, prices: &Prices<Self>, packs: &[Lanes]) -> Vec<Lanes> {
+        #[multiversion(targets("x86_64+avx512f", "x86_64+avx+avx2"))]
+        fn widest(closed: &Loop<Lanes>, prices: &Prices<Lanes>, packs: &[Lanes]) -> Vec<Lanes> {
+            sized!(closed.terms(prices, packs))
+        }
+        widest(closed, prices, packs)
+    }
+
+    fn radius_bounds(closed: &Loop<Self>, packs: &[Lanes]) -> Vec<Lanes> {
+        #[multiversion(targets("x86_64+avx512f", "x86_64+avx+avx2"))]
+        fn widest(closed: &Loop<Lanes>, packs: &[Lanes]) -> Vec<Lanes> {
+            sized!(closed.radius_bounds(packs))
+        }
+        widest(closed, packs)
+    }
 }
 
-impl Loop {
+impl Route for f64 {
+    fn terms(closed: &Loop<Self>, prices: &Prices<Self>, packs: &[Lanes]) -> Vec<Lanes> {
+        singly(closed.shape, packs, |model| {
+            closed.terms::<false>(closed.shape.states, prices, model)
+        })
+    }
+
+    fn radius_bounds(closed: &Loop<Self>, packs: &[Lanes]) -> Vec<Lanes> {
+        singly(closed.shape, packs, |model| {
+            closed.radius_bounds::<false>(closed.shape.states, model)
+        })
+    }
+}
+
+/// Runs a kernel on each model alone. A repeated model, as fills the last pack, is not run again.
+fn singly(shape: Shape, packs: &[Lanes], kernel: impl Fn(&[f64]) -> Vec<f64>) -> Vec<Lanes> {
+    let (mut results, mut last, mut answer) = (Vec::new(), Vec::new(), Vec::new());
+    for pack in packs.chunks_exact(shape.model()) {
+        let start = results.len();
+        for lane in 0..WIDTH {
+            let model: Vec<f64> = pack.iter().map(|entry| entry.0[lane]).collect();
+            if model != last {
+                (answer, last) = (kernel(&model), model);
+            }
+            results.resize(start + answer.len(), Lanes::ZERO);
+            results[start..].iter_mut().zip(&answer).for_each(|(to, from)| to.0[lane] = *from);
+        }
+    }
+    results
+}
+
+impl<T: Entry> Loop<T> {
     pub fn new(gain: &Matrix, rate: f64) -> Self {
         let shape = Shape { states: gain.columns(), inputs: gain.rows() };
-        Self { shape, shrink: Lanes::all(rate.recip()), gain_turned: spread(&gain.transpose()) }
+        Self { shape, shrink: T::all(rate.recip()), gain_turned: spread(&gain.transpose()) }
     }
 
     #[inline(always)]
-    fn close<const UNROLLED: bool>(&self, n: usize, pack: &[Lanes], closed: &mut [Lanes]) {
+    fn close<const UNROLLED: bool>(&self, n: usize, pack: &[T], closed: &mut [T]) {
         let (a, b) = pack.split_at(n * n);
         closed.copy_from_slice(a);
-        product::<UNROLLED>(closed, Add, b, &self.gain_turned, [n, n, self.shape.inputs]);
+        product::<UNROLLED, T>(closed, Add, b, &self.gain_turned, [n, n, self.shape.inputs]);
         for entry in closed {
             *entry = *entry * self.shrink;
         }
     }
 
     #[inline(always)]
-    fn terms<const UNROLLED: bool>(
-        &self,
-        n: usize,
-        prices: &Prices,
-        packs: &[Lanes],
-    ) -> Vec<Lanes> {
+    fn terms<const UNROLLED: bool>(&self, n: usize, prices: &Prices<T>, packs: &[T]) -> Vec<T> {
         let (m, square) = (self.shape.inputs, [n; 3]);
-        let (mut large, mut small) =
-            (vec![Lanes::ZERO; 6 * n * n], vec![Lanes::ZERO; m * (3 * n + m)]);
+        let (mut large, mut small) = (vec![T::ZERO; 6 * n * n], vec![T::ZERO; m * (3 * n + m)]);
         let [closed_turned, mut power, turned, mut spare, cost, covariance] =
             split(&mut large, n * n);
         let (wide, curvature) = small.split_at_mut(3 * m * n);
@@ -141,39 +175,36 @@ impl Loop {
             transpose(closed_turned, power, (n, n));
             cost.copy_from_slice(&prices.state);
             covariance.copy_from_slice(&prices.noise);
-            let mut size = Lanes::ZERO;
+            let mut size = T::ZERO;
             for _ in 0..MOST_DOUBLINGS {
                 transpose(turned, power, (n, n));
-                product::<UNROLLED>(spare, Replace, power, covariance, square);
-                product::<UNROLLED>(covariance, AddSymmetric, spare, power, square);
-                product::<UNROLLED>(spare, Replace, turned, cost, square);
-                product::<UNROLLED>(cost, AddSymmetric, spare, turned, square);
-                product::<UNROLLED>(spare, Replace, power, turned, square);
+                product::<UNROLLED, T>(spare, Replace, power, covariance, square);
+                product::<UNROLLED, T>(covariance, AddSymmetric, spare, power, square);
+                product::<UNROLLED, T>(spare, Replace, turned, cost, square);
+                product::<UNROLLED, T>(cost, AddSymmetric, spare, turned, square);
+                product::<UNROLLED, T>(spare, Replace, power, turned, square);
                 std::mem::swap(&mut power, &mut spare);
                 size = dot(power, power);
-                if !size.0.iter().any(|size| (VANISHED..EXPLODED).contains(size)) {
+                if !size.any(|size| (VANISHED..EXPLODED).contains(&size)) {
                     break;
                 }
             }
-            let mut total = dot(cost, &prices.noise);
-            for lane in 0..WIDTH {
-                if !(size.0[lane] < VANISHED && total.0[lane].is_finite()) {
-                    total.0[lane] = f64::INFINITY;
-                }
-            }
-            results.push(total);
+            let settled = |total: f64, size: f64| {
+                if size < VANISHED && total.is_finite() { total } else { f64::INFINITY }
+            };
+            results.push(dot(cost, &prices.noise).zip(size, settled));
 
             // E = R K + Bᵀ P Ā, and half the gradient is E Σ.
             transpose(b_turned, &pack[n * n..], (n, m));
             for entry in b_turned.iter_mut() {
                 *entry = *entry * self.shrink;
             }
-            product::<UNROLLED>(b_cost, Replace, b_turned, cost, [m, n, n]);
+            product::<UNROLLED, T>(b_cost, Replace, b_turned, cost, [m, n, n]);
             slope.copy_from_slice(&prices.pulled);
-            product::<UNROLLED>(slope, Add, b_cost, closed_turned, [m, n, n]);
+            product::<UNROLLED, T>(slope, Add, b_cost, closed_turned, [m, n, n]);
             curvature.copy_from_slice(&prices.input);
-            product::<UNROLLED>(curvature, AddSymmetric, b_cost, b_turned, [m, m, n]);
-            product::<UNROLLED>(b_cost, Replace, slope, covariance, [m, n, n]);
+            product::<UNROLLED, T>(curvature, AddSymmetric, b_cost, b_turned, [m, m, n]);
+            product::<UNROLLED, T>(b_cost, Replace, slope, covariance, [m, n, n]);
             results.extend_from_slice(b_cost);
             for (matrix, size) in [(&*curvature, m), (&*covariance, n)] {
                 for i in 0..size {
@@ -185,13 +216,13 @@ impl Loop {
     }
 
     #[inline(always)]
-    fn radius_bounds<const UNROLLED: bool>(&self, n: usize, packs: &[Lanes]) -> Vec<Lanes> {
-        let mut storage = vec![Lanes::ZERO; 3 * n * n];
+    fn radius_bounds<const UNROLLED: bool>(&self, n: usize, packs: &[T]) -> Vec<T> {
+        let mut storage = vec![T::ZERO; 3 * n * n];
         let [mut power, turned, mut spare] = split(&mut storage, n * n);
         let mut bounds = Vec::new();
         for pack in packs.chunks_exact(self.shape.model()) {
             self.close::<UNROLLED>(n, pack, power);
-            let mut norms = [Lanes::ZERO; SQUARINGS];
+            let mut norms = [T::ZERO; SQUARINGS];
             for norm in &mut norms {
                 *norm = dot(power, power).map(|square| (square + f64::MIN_POSITIVE).sqrt());
                 let shrink = norm.map(f64::recip);
@@ -199,7 +230,7 @@ impl Loop {
                     *entry = *entry * shrink;
                 }
                 transpose(turned, power, (n, n));
-                product::<UNROLLED>(spare, Replace, power, turned, [n; 3]);
+                product::<UNROLLED, T>(spare, Replace, power, turned, [n; 3]);
                 std::mem::swap(&mut power, &mut spare);
             }
             let mut bound = dot(power, power).map(f64::sqrt);
@@ -213,7 +244,7 @@ impl Loop {
 }
 
 #[inline(always)]
-fn split<const COUNT: usize>(mut storage: &mut [Lanes], each: usize) -> [&mut [Lanes]; COUNT] {
+fn split<const COUNT: usize, T>(mut storage: &mut [T], each: usize) -> [&mut [T]; COUNT] {
     std::array::from_fn(|_| {
         let (first, rest) = std::mem::take(&mut storage).split_at_mut(each);
         storage = rest;
@@ -221,9 +252,9 @@ fn split<const COUNT: usize>(mut storage: &mut [Lanes], each: usize) -> [&mut [L
     })
 }
 
-/// Adds each pack's half gradient, and each product of an entry of `R + BᵀPB` with one of `Σ`, times
-/// the pack's `weights`.
-#[multiversion(targets("x86_64+avx+avx2"))]
+/// Each pack's half gradient and, unless `products` is empty, each product of an entry of
+/// `R + BᵀPB` with one of `Σ`: adds them, times the pack's `weights`.
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx+avx2"))]
 pub fn accumulate(
     shape: Shape,
     terms: &[Lanes],

@@ -1,35 +1,103 @@
-//! Arithmetic on four models at once.
+//! Arithmetic on eight small models at once, or on one large model.
 //!
-//! A matrix of [`Lanes`] is four matrices, so each operation is one vector instruction however small
-//! the matrices are. There is no fused multiply-add: every processor rounds alike.
+//! A matrix of [`Lanes`] is eight matrices, so each operation fills the vector registers however
+//! small the matrices are. A matrix of `f64` is one, and its products are faer's.
 
 use std::array::from_fn;
 use std::ops::{Add, AddAssign, Mul};
 
+use faer::linalg::matmul::matmul;
+use faer::{Accum, MatMut, MatRef, Par};
 use multiversion::multiversion;
+use multiversion::target::target_cfg_f;
 
 /// How many models travel together.
-pub const WIDTH: usize = 4;
+pub const WIDTH: usize = 8;
 
-/// One entry of each of four models.
+/// One entry of each of eight models.
 #[derive(Clone, Copy, Debug)]
-#[repr(align(32))]
+#[repr(align(64))]
 pub struct Lanes(pub [f64; WIDTH]);
 
-impl Lanes {
-    pub const ZERO: Self = Self::all(0.0);
+/// One entry of a matrix, for each model that travels with it.
+pub trait Entry: Copy + Add<Output = Self> + Mul<Output = Self> + AddAssign {
+    const ZERO: Self;
+
+    fn all(value: f64) -> Self;
+
+    fn zip(self, other: Self, function: impl Fn(f64, f64) -> f64) -> Self;
+
+    fn any(self, test: impl Fn(f64) -> bool) -> bool;
+
+    /// As [`product`], but it may leave out the upper triangle of a symmetric one.
+    fn multiply(target: &mut [Self], mode: Mode, left: &[Self], right: &[Self], sizes: [usize; 3]);
 
     #[inline(always)]
-    pub const fn all(value: f64) -> Self {
+    fn map(self, function: impl Fn(f64) -> f64) -> Self {
+        self.zip(self, |entry, _| function(entry))
+    }
+}
+
+impl Entry for f64 {
+    const ZERO: Self = 0.0;
+
+    fn all(value: f64) -> Self {
+        value
+    }
+
+    fn zip(self, other: Self, function: impl Fn(f64, f64) -> f64) -> Self {
+        function(self, other)
+    }
+
+    fn any(self, test: impl Fn(f64) -> bool) -> bool {
+        test(self)
+    }
+
+    fn multiply(
+        target: &mut [f64],
+        mode: Mode,
+        left: &[f64],
+        right: &[f64],
+        [rows, columns, inner]: [usize; 3],
+    ) {
+        let target = MatMut::from_row_major_slice_mut(target, rows, columns);
+        let (left, right) = (
+            MatRef::from_row_major_slice(left, rows, inner),
+            MatRef::from_row_major_slice(right, columns, inner),
+        );
+        let sum = if mode == Mode::Replace { Accum::Replace } else { Accum::Add };
+        matmul(target, sum, left, right.transpose(), 1.0, Par::Seq);
+    }
+}
+
+impl Entry for Lanes {
+    const ZERO: Self = Self([0.0; WIDTH]);
+
+    #[inline(always)]
+    fn all(value: f64) -> Self {
         Self([value; WIDTH])
     }
 
     #[inline(always)]
-    pub fn map(self, function: impl Fn(f64) -> f64) -> Self {
-        let [a, b, c, d] = self.0;
-        Self([function(a), function(b), function(c), function(d)])
+    fn any(self, test: impl Fn(f64) -> bool) -> bool {
+        self.0.iter().fold(false, |found, &value| found | test(value))
     }
 
+    #[inline(always)]
+    fn multiply(target: &mut [Self], mode: Mode, left: &[Self], right: &[Self], sizes: [usize; 3]) {
+        tiled_product(target, mode, left, right, sizes);
+    }
+
+    #[inline(always)]
+    fn zip(mut self, other: Self, function: impl Fn(f64, f64) -> f64) -> Self {
+        for lane in 0..WIDTH {
+            self.0[lane] = function(self.0[lane], other.0[lane]);
+        }
+        self
+    }
+}
+
+impl Lanes {
     pub fn total(self) -> f64 {
         self.0.iter().sum()
     }
@@ -40,8 +108,7 @@ impl Add for Lanes {
 
     #[inline(always)]
     fn add(self, other: Self) -> Self {
-        let ([a, b, c, d], [e, f, g, h]) = (self.0, other.0);
-        Self([a + e, b + f, c + g, d + h])
+        self.zip(other, f64::add)
     }
 }
 
@@ -50,8 +117,7 @@ impl Mul for Lanes {
 
     #[inline(always)]
     fn mul(self, other: Self) -> Self {
-        let ([a, b, c, d], [e, f, g, h]) = (self.0, other.0);
-        Self([a * e, b * f, c * g, d * h])
+        self.zip(other, f64::mul)
     }
 }
 
@@ -63,17 +129,24 @@ impl AddAssign for Lanes {
 }
 
 #[inline(always)]
-pub fn dot(a: &[Lanes], b: &[Lanes]) -> Lanes {
-    let mut sum = Lanes::ZERO;
+pub fn dot<T: Entry>(a: &[T], b: &[T]) -> T {
+    // Four sums, so that no addition waits for the one before.
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    let mut sums = [T::ZERO; 4];
     for (a, b) in a.iter().zip(b) {
-        sum += *a * *b;
+        for k in 0..4 {
+            sums[k] += a[k] * b[k];
+        }
     }
-    sum
+    for (a, b) in a_rest.iter().zip(b_rest) {
+        sums[0] += *a * *b;
+    }
+    (sums[0] + sums[1]) + (sums[2] + sums[3])
 }
 
 /// `to ← fromᵀ`, where `from` has this shape.
 #[inline(always)]
-pub fn transpose(to: &mut [Lanes], from: &[Lanes], (rows, columns): (usize, usize)) {
+pub fn transpose<T: Entry>(to: &mut [T], from: &[T], (rows, columns): (usize, usize)) {
     for i in 0..rows {
         for j in 0..columns {
             to[j * rows + i] = from[i * columns + j];
@@ -94,22 +167,22 @@ pub enum Mode {
 ///
 /// `UNROLLED` is for sizes known when compiling, where loops disappear.
 #[inline(always)]
-pub fn product<const UNROLLED: bool>(
-    target: &mut [Lanes],
+pub fn product<const UNROLLED: bool, T: Entry>(
+    target: &mut [T],
     mode: Mode,
-    left: &[Lanes],
-    right: &[Lanes],
+    left: &[T],
+    right: &[T],
     sizes: [usize; 3],
 ) {
     let [rows, columns, _] = sizes;
     if UNROLLED {
         for i in 0..rows {
             for j in 0..if mode == Mode::AddSymmetric { i + 1 } else { columns } {
-                tile::<1, 1>(target, mode, left, right, sizes, (i, j));
+                tile::<1, 1, _>(target, mode, left, right, sizes, (i, j));
             }
         }
     } else {
-        tiled_product(target, mode, left, right, sizes);
+        T::multiply(target, mode, left, right, sizes);
     }
     if mode == Mode::AddSymmetric {
         for i in 0..rows {
@@ -120,8 +193,8 @@ pub fn product<const UNROLLED: bool>(
     }
 }
 
-/// Tiles of three by three keep nine sums and their operands in the sixteen vector registers.
-#[multiversion(targets("x86_64+avx+avx2"))]
+/// A tile's sums and operands stay in the vector registers. Its size changes no rounding.
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx+avx2"))]
 fn tiled_product(
     target: &mut [Lanes],
     mode: Mode,
@@ -129,38 +202,69 @@ fn tiled_product(
     right: &[Lanes],
     sizes: [usize; 3],
 ) {
-    let [rows, columns, _] = sizes;
-    let mut i = 0;
-    while i < rows {
-        let height = if i + 3 <= rows { 3 } else { 1 };
-        let (mut j, end) = (0, if mode == Mode::AddSymmetric { i + height } else { columns });
-        while j < end {
-            let width = if j + 3 <= end { 3 } else { 1 };
-            match (height, width) {
-                (3, 3) => tile::<3, 3>(target, mode, left, right, sizes, (i, j)),
-                (3, _) => tile::<3, 1>(target, mode, left, right, sizes, (i, j)),
-                (_, 3) => tile::<1, 3>(target, mode, left, right, sizes, (i, j)),
-                _ => tile::<1, 1>(target, mode, left, right, sizes, (i, j)),
-            }
-            j += width;
-        }
-        i += height;
+    if target_cfg_f!(target_feature = "avx512f") {
+        tiles::<4>(target, mode, left, right, sizes);
+    } else {
+        tiles::<2>(target, mode, left, right, sizes);
     }
 }
 
 #[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "the indices are those of the formula")]
-fn tile<const HEIGHT: usize, const BREADTH: usize>(
+fn tiles<const SIDE: usize>(
     target: &mut [Lanes],
     mode: Mode,
     left: &[Lanes],
     right: &[Lanes],
+    sizes: [usize; 3],
+) {
+    let mut top = 0;
+    while top < sizes[0] {
+        top += match sizes[0] - top {
+            rest if rest >= SIDE => strip::<SIDE, SIDE>(target, mode, left, right, sizes, top),
+            1 => strip::<1, SIDE>(target, mode, left, right, sizes, top),
+            _ => strip::<2, SIDE>(target, mode, left, right, sizes, top),
+        };
+    }
+}
+
+/// Computes `HEIGHT` rows, and returns that number.
+#[inline(always)]
+fn strip<const HEIGHT: usize, const SIDE: usize>(
+    target: &mut [Lanes],
+    mode: Mode,
+    left: &[Lanes],
+    right: &[Lanes],
+    sizes: [usize; 3],
+    top: usize,
+) -> usize {
+    let (mut first, end) = (0, if mode == Mode::AddSymmetric { top + HEIGHT } else { sizes[1] });
+    while first < end {
+        let corner = (top, first);
+        first += match end - first {
+            rest if rest >= SIDE => {
+                tile::<HEIGHT, SIDE, _>(target, mode, left, right, sizes, corner)
+            }
+            1 => tile::<HEIGHT, 1, _>(target, mode, left, right, sizes, corner),
+            _ => tile::<HEIGHT, 2, _>(target, mode, left, right, sizes, corner),
+        };
+    }
+    HEIGHT
+}
+
+/// Computes `HEIGHT` rows of `BREADTH` columns, and returns the second number.
+#[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "the indices are those of the formula")]
+fn tile<const HEIGHT: usize, const BREADTH: usize, T: Entry>(
+    target: &mut [T],
+    mode: Mode,
+    left: &[T],
+    right: &[T],
     [_, columns, inner]: [usize; 3],
     (top, first): (usize, usize),
-) {
-    let left: [&[Lanes]; HEIGHT] = from_fn(|i| &left[(top + i) * inner..][..inner]);
-    let right: [&[Lanes]; BREADTH] = from_fn(|j| &right[(first + j) * inner..][..inner]);
-    let mut sums = [[Lanes::ZERO; BREADTH]; HEIGHT];
+) -> usize {
+    let left: [&[T]; HEIGHT] = from_fn(|i| &left[(top + i) * inner..][..inner]);
+    let right: [&[T]; BREADTH] = from_fn(|j| &right[(first + j) * inner..][..inner]);
+    let mut sums = [[T::ZERO; BREADTH]; HEIGHT];
     for k in 0..inner {
         for i in 0..HEIGHT {
             for j in 0..BREADTH {
@@ -174,4 +278,5 @@ fn tile<const HEIGHT: usize, const BREADTH: usize>(
             row[j] = if mode == Mode::Replace { sums[i][j] } else { row[j] + sums[i][j] };
         }
     }
+    BREADTH
 }

@@ -24,9 +24,12 @@ impl Metric {
     pub fn new(point: &Point, entries: Vec<usize>) -> Option<Self> {
         let floor = point.curvature.trace() * f64::EPSILON + f64::MIN_POSITIVE;
         let root = DAMPINGS.iter().find_map(|damping| {
-            let mut part = Matrix::from_fn(entries.len(), entries.len(), |i, j| {
-                point.curvature[(entries[i], entries[j])]
-            });
+            let mut part = point.curvature.clone();
+            if entries.len() < part.rows() {
+                part = Matrix::from_fn(entries.len(), entries.len(), |i, j| {
+                    part[(entries[i], entries[j])]
+                });
+            }
             (0..entries.len()).for_each(|i| part[(i, i)] += damping * (part[(i, i)] + floor));
             part.cholesky()
         })?;

@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 
 use dense::Matrix;
 
-use crate::batch::Batch;
 use crate::descent::{Descent, End, Watch};
+use crate::lanes::WIDTH;
 use crate::objective::{Objective, Point};
 use crate::start::{self, Attempt};
 use crate::{Draw, Method, Options, Risk};
@@ -20,7 +20,7 @@ const SCOUTING: f64 = 1e-5;
 const SAME_BASIN: f64 = 2e-3;
 /// The barrier's weight while minima are sought, and the first temperature as a share of the cost.
 pub const FIRST_SOFTNESS: f64 = 1e-2;
-/// Further starts are tried on models whose [`Batch::work`] sums to about this, and at least 8.
+/// Further starts are tried on models whose work sums to about this, and at least 8.
 const SCOUTING_WORK: usize = 4_000;
 /// From this many models on, a sixteenth of them leads the way to the minimum.
 const MANY: usize = 512;
@@ -140,7 +140,7 @@ impl Search<'_> {
         {
             let few = whole
                 .batch
-                .select(&whole.batch.spread((SCOUTING_WORK / whole.batch.work()).max(8)));
+                .select(&whole.batch.spread((SCOUTING_WORK / whole.batch.work()).max(WIDTH)));
             let part = Objective { batch: &few, ..whole };
             let on_part = |minimum: &Minimum| {
                 if few.count == whole.batch.count {
@@ -172,14 +172,11 @@ impl Search<'_> {
 
     /// Small problems have the local minima, and starts cost them little. So does a failure.
     fn default_starts(&self, failed: bool) -> usize {
-        let Batch { count, .. } = *self.objective.batch;
-        let work = count * self.objective.batch.work();
-        if failed && work < SCOUTING_WORK {
-            16
-        } else if work < SCOUTING_WORK {
-            8
-        } else {
-            3
+        let batch = self.objective.batch;
+        match (batch.count.max(WIDTH) * batch.work() < SCOUTING_WORK, failed) {
+            (true, true) => 16,
+            (true, false) | (false, true) => 8,
+            (false, false) => batch.count.min(3),
         }
     }
 
