@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use dense::{Matrix, Threads};
 
-use crate::kernel::{self, Loop, Prices, Route, Shape, triangle};
-use crate::lanes::{Entry, Lanes, Mode, WIDTH};
+use crate::kernel::{Loop, Prices, Route, Shape};
+use crate::lanes::{Lanes, WIDTH};
+use crate::terms::Terms;
 use crate::units::Units;
 use crate::{Models, Weights};
 
@@ -19,8 +20,6 @@ const THREADED: usize = 800_000;
 const MOST_PACKED_STATES: usize = 44;
 /// From this many states on, faer's products beat those of a pack that is under half full.
 const LEAST_SINGLE_STATES: usize = 12;
-/// More products of curvature and covariance than this are summed as one matrix product.
-const MOST_PACKED_PRODUCTS: usize = 2_000;
 
 /// Models in balanced units, eight to a pack. The last model fills the last pack.
 pub struct Batch {
@@ -179,80 +178,4 @@ impl Batch {
 
 fn costs_in(shape: Shape, terms: &[Lanes]) -> impl Iterator<Item = f64> {
     terms.chunks_exact(shape.terms().iter().sum()).flat_map(|pack| pack[0].0)
-}
-
-/// What a stabilizing gain does to each model.
-pub struct Terms {
-    shape: Shape,
-    runs: Vec<Vec<Lanes>>,
-    pub costs: Vec<f64>,
-}
-
-impl Terms {
-    fn stride(&self) -> usize {
-        self.shape.terms().iter().sum()
-    }
-
-    /// The gradient of one model's cost.
-    pub fn gradient(&self, model: usize) -> impl Iterator<Item = f64> {
-        let (start, run) = (model / WIDTH * self.stride(), self.runs[0].len());
-        let slopes = &self.runs[start / run][start % run + 1..][..self.shape.gain()];
-        slopes.iter().map(move |slope| 2.0 * slope.0[model % WIDTH])
-    }
-
-    /// The weighted sum over the models of each entry of `R + BᵀPB` times each entry of `Σ`.
-    fn wide_products(&self, weight: impl Fn(usize) -> f64) -> Vec<f64> {
-        const PACKS_AT_ONCE: usize = 8;
-        let [_, size, curvatures, covariances] = self.shape.terms();
-        let packs: Vec<&[Lanes]> =
-            self.runs.iter().flat_map(|run| run.chunks_exact(self.stride())).collect();
-        let (mut sums, mut rows) = (vec![0.0; curvatures * covariances], Vec::new());
-        for (index, packs) in packs.chunks(PACKS_AT_ONCE).enumerate() {
-            rows.clear();
-            for k in 1 + size..self.stride() {
-                packs.iter().for_each(|pack| rows.extend_from_slice(&pack[k].0));
-            }
-            let (first, models) = (index * PACKS_AT_ONCE * WIDTH, packs.len() * WIDTH);
-            let (left, right) = rows.split_at_mut(curvatures * models);
-            left.iter_mut()
-                .zip((first..first + models).cycle())
-                .for_each(|(entry, model)| *entry *= weight(model));
-            f64::multiply(&mut sums, Mode::Add, left, right, [curvatures, covariances, models]);
-        }
-        sums
-    }
-
-    /// The gradient of `Σ weight(j) J_j`, and its Gauss-Newton matrix `2 Σ weight(j) (R + BᵀPB) ⊗ Σ`.
-    pub fn derivatives(&self, weight: impl Fn(usize) -> f64) -> (Vec<f64>, Matrix) {
-        let ([_, size, curvatures, covariances], n) = (self.shape.terms(), self.shape.states);
-        let packed = Some(curvatures * covariances).filter(|count| *count <= MOST_PACKED_PRODUCTS);
-        let (mut slopes, mut products) =
-            (vec![Lanes::ZERO; size], vec![Lanes::ZERO; packed.unwrap_or(0)]);
-        let doubled =
-            |model: usize| if model < self.costs.len() { 2.0 * weight(model) } else { 0.0 };
-        let mut packs = (0..).map(|pack| Lanes(from_fn(|lane| doubled(pack * WIDTH + lane))));
-        for run in &self.runs {
-            let weights: Vec<Lanes> = packs.by_ref().take(run.len() / self.stride()).collect();
-            kernel::accumulate(self.shape, run, &weights, &mut slopes, &mut products);
-        }
-        let products = match packed {
-            Some(_) => products.into_iter().map(Lanes::total).collect(),
-            None => self.wide_products(doubled),
-        };
-        let place = |i: usize, j: usize| triangle(i.max(j)) + i.min(j);
-        let mut matrix = Matrix::zeros(size, size);
-        for row in 0..size {
-            let (input, state) = (row / n, row % n);
-            for (other, block) in matrix.row_mut(row).chunks_exact_mut(n).enumerate() {
-                let sums = &products[place(input, other) * covariances..];
-                let (left, right) = block.split_at_mut(state);
-                left.copy_from_slice(&sums[triangle(state)..][..state]);
-                right
-                    .iter_mut()
-                    .zip(state..)
-                    .for_each(|(entry, j)| *entry = sums[triangle(j) + state]);
-            }
-        }
-        (slopes.into_iter().map(Lanes::total).collect(), matrix)
-    }
 }

@@ -29,6 +29,7 @@
 mod assess;
 mod batch;
 mod conflict;
+mod curvature;
 mod descent;
 mod design;
 mod family;
@@ -42,6 +43,7 @@ mod proof;
 mod sdp_descent;
 mod search;
 mod start;
+mod terms;
 mod units;
 
 pub use assess::{Assessment, assess};

@@ -2,51 +2,13 @@
 
 use std::collections::VecDeque;
 
-use dense::{Matrix, dot};
+use dense::dot;
 
 use crate::goal::Bounds;
 use crate::objective::Point;
 
 /// How many steps L-BFGS remembers. They are cheap beside an evaluation.
 const MEMORY: usize = 24;
-/// Shares of the diagonal added in turn until the curvature factors. It is singular where no noise
-/// reaches a state.
-const DAMPINGS: [f64; 4] = [1e-13, 1e-9, 1e-5, 1.0];
-
-/// The curvature among some entries of the gain, factored.
-pub struct Metric {
-    pub entries: Vec<usize>,
-    /// `L`, with `L Lᵀ` the curvature.
-    pub root: Matrix,
-}
-
-impl Metric {
-    pub fn new(point: &Point, entries: Vec<usize>) -> Option<Self> {
-        let floor = point.curvature.trace() * f64::EPSILON + f64::MIN_POSITIVE;
-        let root = DAMPINGS.iter().find_map(|damping| {
-            let mut part = point.curvature.clone();
-            if entries.len() < part.rows() {
-                part = Matrix::from_fn(entries.len(), entries.len(), |i, j| {
-                    part[(entries[i], entries[j])]
-                });
-            }
-            (0..entries.len()).for_each(|i| part[(i, i)] += damping * (part[(i, i)] + floor));
-            part.cholesky()
-        })?;
-        Some(Self { entries, root })
-    }
-
-    fn solve(&self, values: &mut [f64]) {
-        for (i, row) in self.root.iter_rows().enumerate() {
-            values[i] = (values[i] - dot(&row[..i], &values[..i])) / row[i];
-        }
-        for (i, row) in self.root.iter_rows().enumerate().rev() {
-            let value = values[i] / row[i];
-            values[i] = value;
-            values[..i].iter_mut().zip(row).for_each(|(rest, entry)| *rest -= value * entry);
-        }
-    }
-}
 
 /// Recent steps, each with the change of the gradient along it.
 #[derive(Clone, Default)]
@@ -76,17 +38,17 @@ impl History {
         let mut free: Vec<usize> =
             (0..point.gradient.len()).filter(|&k| !blocked(k, -point.gradient[k])).collect();
         loop {
-            let metric = Metric::new(point, free)?;
-            let direction = self.two_loops(&metric, &point.gradient);
-            free = metric.entries.iter().copied().filter(|&k| !blocked(k, direction[k])).collect();
-            if free.len() == metric.entries.len() {
+            let (direction, before) = (self.two_loops(point, &free)?, free.len());
+            free.retain(|&k| !blocked(k, direction[k]));
+            if free.len() == before {
                 return Some(direction);
             }
         }
     }
 
-    fn two_loops(&self, metric: &Metric, gradient: &[f64]) -> Vec<f64> {
-        let part = |whole: &[f64]| metric.entries.iter().map(|&k| whole[k]).collect::<Vec<f64>>();
+    fn two_loops(&self, point: &Point, free: &[usize]) -> Option<Vec<f64>> {
+        let gradient = &point.gradient;
+        let part = |whole: &[f64]| free.iter().map(|&k| whole[k]).collect::<Vec<f64>>();
         let moving = |step: &[f64]| step.iter().filter(|entry| **entry != 0.0).count();
         let add = |sum: &mut [f64], weight: f64, more: &[f64]| {
             sum.iter_mut().zip(more).for_each(|(sum, more)| *sum += weight * more)
@@ -102,13 +64,13 @@ impl History {
                 used.push((step, change, bend, share));
             }
         }
-        metric.solve(&mut direction);
+        point.curvature.solve(free, &mut direction)?;
         for (step, change, bend, share) in used.iter().rev() {
             let weight = share - dot(change, &direction) / bend;
             add(&mut direction, weight, step);
         }
         let mut whole = vec![0.0; gradient.len()];
-        metric.entries.iter().zip(direction).for_each(|(&k, uphill)| whole[k] = -uphill);
-        whole
+        free.iter().zip(direction).for_each(|(&k, uphill)| whole[k] = -uphill);
+        Some(whole)
     }
 }

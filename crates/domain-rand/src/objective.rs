@@ -6,8 +6,10 @@
 
 use dense::Matrix;
 
-use crate::batch::{Batch, Terms};
+use crate::batch::Batch;
+use crate::curvature::Curvature;
 use crate::goal::Bounds;
+use crate::terms::Terms;
 use crate::{Risk, Weights};
 
 /// Keeps the logarithm of a cost of zero finite.
@@ -38,7 +40,7 @@ pub struct Point {
     pub value: f64,
     pub gradient: Vec<f64>,
     /// Positive semidefinite, and close to the Hessian.
-    pub curvature: Matrix,
+    pub curvature: Curvature,
     /// Each model's cost.
     pub costs: Vec<f64>,
     /// The derivative of the value by each cost; empty where they are all one over their sum.
@@ -58,8 +60,7 @@ impl Point {
     /// Half the squared distance to a gain in the curvature's metric: near a minimum, the share by
     /// which that gain costs more.
     pub fn distance(&self, gain: &Matrix) -> f64 {
-        let step = gain - &self.gain;
-        0.5 * dense::dot(step.as_slice(), &self.curvature.apply(step.as_slice()))
+        0.5 * self.curvature.along(&(gain - &self.gain))
     }
 }
 
@@ -83,7 +84,8 @@ impl Objective<'_> {
                 guard.costs.iter().map(|cost| self.barrier / (total * cost)).collect();
             point.value += self.barrier * total.ln();
             point.gradient.iter_mut().zip(gradient).for_each(|(sum, more)| *sum += more);
-            point.curvature = &(&point.curvature + &curvature) + &scatter(&guard, &bends, false);
+            let both = &point.curvature.whole() + &curvature.whole();
+            point.curvature = Curvature::Whole(&both + &scatter(&guard, &bends, false));
         }
         (point.value.is_finite() && point.curvature.is_finite()).then_some(point)
     }
@@ -114,7 +116,7 @@ impl Objective<'_> {
         let bends: Vec<f64> =
             shares.iter().map(|share| share * (1.0 - share * total) / self.temperature).collect();
         let (gradient, curvature) = terms.derivatives(|model| shares[model]);
-        let curvature = &curvature + &scatter(&terms, &bends, true);
+        let curvature = Curvature::Whole(&curvature.whole() + &scatter(&terms, &bends, true));
         Point { gain, value: (total / tail).ln(), gradient, curvature, costs: terms.costs, shares }
     }
 }

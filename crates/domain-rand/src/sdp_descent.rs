@@ -8,7 +8,7 @@ use sdp::{Affine, Program, lmi};
 
 use crate::batch::Batch;
 use crate::goal::Bounds;
-use crate::newton::Metric;
+
 use crate::objective::{Objective, Point};
 
 /// A long step may use this share of the room that a model's Lyapunov function leaves, so that the
@@ -124,15 +124,15 @@ pub fn long_step(objective: &Objective<'_>, point: &Point, radius: f64) -> Optio
     let Objective { batch, bounds, decay, .. } = *objective;
     let (gain, n) = (&point.gain, point.gain.columns());
     let free = (0..point.gradient.len()).filter(|k| !bounds.is_fixed(k / n, k % n));
-    let metric = Metric::new(point, free.collect())?;
-    let typical = metric.root.frobenius_norm() / (metric.entries.len() as f64).sqrt();
+    let free = Vec::from_iter(free);
+    let root = point.curvature.root(&free)?;
+    let typical = root.frobenius_norm() / (free.len() as f64).sqrt();
     let scale = radius / typical;
     let mut program = Program::new();
     let step = step_variable(&mut program, bounds, gain, scale);
-    let entries: Vec<[Affine; 1]> =
-        metric.entries.iter().map(|k| [step.entry(k / n, k % n)]).collect();
+    let entries: Vec<[Affine; 1]> = free.iter().map(|k| [step.entry(k / n, k % n)]).collect();
     let stacked = Affine::blocks(&entries.iter().map(|entry| &entry[..]).collect::<Vec<_>>());
-    program.norm_at_most(&metric.root.transpose() * stacked * typical.recip(), 1.0);
+    program.norm_at_most(&root.transpose() * stacked * typical.recip(), 1.0);
 
     let identity = Matrix::identity(n);
     for model in 0..batch.count {
