@@ -24,6 +24,7 @@ mod form;
 mod glitch;
 mod history;
 mod pilot;
+pub mod portrait;
 mod regulation;
 mod remedies;
 mod sampling;

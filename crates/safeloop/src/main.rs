@@ -11,6 +11,7 @@ mod models_file;
 mod outcome;
 mod problem_file;
 mod progress;
+mod report;
 mod scenario_file;
 mod sheet;
 mod signals;

@@ -11,17 +11,18 @@ use sysid_smi::ModelSet;
 
 use crate::files::Output;
 use crate::findings::{self, Attempt};
-use crate::outcome::{Answer, Outcome};
+use crate::outcome::{Answer, Failure, Outcome};
 use crate::problem_file::ProblemFile;
 use crate::progress::Progress;
+use crate::report::{self, Certified};
 use crate::study::Study;
 use crate::words::{list, number, paragraph, some_of, table};
 
 const EXAMPLES: &str = "Examples:
-  safeloop design problem.toml --out design.json
+  safeloop design problem.toml --out design.json --report report.html
   safeloop design problem.toml --out design.json --json --coverage
 
-With no design, the exit code is 1, no file is written, and the message says what would help.";
+With no design, the exit code is 1, no design file is written, and the message says what would help.";
 
 /// So many states give a lifted set's coverage with a standard error of 0.016 at most.
 const COVERAGE_SAMPLES: usize = 1000;
@@ -36,6 +37,9 @@ pub struct Arguments {
     /// The design file to write.
     #[arg(long, short, value_name = "FILE")]
     out: PathBuf,
+    /// Also write a report: one HTML page, with charts.
+    #[arg(long, value_name = "REPORT.html")]
+    report: Option<PathBuf>,
     /// With --json, also measure the safe set's share of the limits, as the summary always does.
     #[arg(long)]
     coverage: bool,
@@ -50,13 +54,16 @@ pub fn run(arguments: Arguments, as_json: bool) -> Outcome {
     let options = file.design.options();
     options.validate(&file.problem).map_err(|error| file.failure(&error))?;
     let out = Output::claim(&arguments.out, &file.paths())?;
+    let others = [file.paths(), vec![arguments.out.clone()]].concat();
+    let report = report::claim(arguments.report.as_deref(), &others)?;
     let progress = Progress::start();
     progress.say("reading the log");
     let study = Study::of(file)?;
 
     let start = Instant::now();
     progress.say("identifying");
-    let models = study.identify(study.samples()?)?;
+    let refused = |failure: &Failure| report::no_design(report.as_ref(), &study, failure);
+    let models = study.identify(study.samples()?).inspect_err(refused)?;
     let options = Options { labels: study.labels(), ..options };
     let tell = |stage| {
         progress.say(match stage {
@@ -71,10 +78,11 @@ pub fn run(arguments: Arguments, as_json: bool) -> Outcome {
         let (study, models, options) = (&study, &models, &options);
         Attempt { study, models, options, advise: !arguments.no_advice, progress: &progress }
             .failure(&error)
-    })?;
+    });
+    let design = design.inspect_err(refused)?;
 
     progress.say("judging the design");
-    let coverage = (arguments.coverage || !as_json)
+    let coverage = (arguments.coverage || !as_json || report.is_some())
         .then(|| invariance::coverage(&design, COVERAGE_SAMPLES, options.threads));
     let (steps, step_notes) = findings::within_steps(&study, design.limits()).unzip();
     let (logged, scale) = (models.samples().len(), models.least_disturbance_scale());
@@ -88,6 +96,11 @@ pub fn run(arguments: Arguments, as_json: bool) -> Outcome {
     let assumption = findings::assumption(&study);
     let seconds = start.elapsed().as_secs_f64();
     out.write(design.to_json())?;
+    if let Some(report) = &report {
+        progress.say("drawing the report");
+        let (study, models, design, notes) = (&study, &models, &design, &notes);
+        report.write(Certified { study, models, design, coverage, notes }.page())?;
+    }
 
     let (state, input) = design.operating_point();
     let json = json!({

@@ -5,15 +5,16 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use domain_rand::{Options, Risk};
 
-use crate::models_file::{ModelsFile, Settings};
+use crate::models_file::{ModelsFile, Settings, Source};
 use crate::outcome::{Answer, Failure, Outcome};
 use crate::progress::Progress;
+use crate::report;
 use crate::tuning::{PENDULUM, Tuning};
 
 const EXAMPLES: &str = "Examples:
   safeloop robust-lqr models.json --json
   safeloop robust-lqr pendulum.toml --tail 0.1 --decay 0.98
-  safeloop robust-lqr problem.toml
+  safeloop robust-lqr problem.toml --report report.html
 
 models.json lists the models of x+ = A x + B u + w:
   {\"q\": [[1]], \"r\": [[1]], \"models\": [{\"a\": [[1.1]], \"b\": [[1]]}, {\"a\": [[1.2]], \"b\": [[0.8]]}]}
@@ -25,6 +26,9 @@ pendulum.toml draws them, here in continuous time:";
 pub struct Arguments {
     /// A models file, in JSON or TOML, or a problem file.
     models: PathBuf,
+    /// Also write a report: one HTML page, with charts.
+    #[arg(long, value_name = "REPORT.html")]
+    report: Option<PathBuf>,
     /// How the gain is improved.
     #[arg(long, value_enum, default_value_t)]
     method: Method,
@@ -99,6 +103,15 @@ pub fn run(arguments: Arguments) -> Outcome {
     let progress = Progress::start();
     progress.say("reading the models");
     let file = ModelsFile::read(&arguments.models)?;
-    let tuning = Tuning::run(file, arguments.settings, arguments.options(), &progress)?;
+    let mut read = vec![arguments.models.clone()];
+    if let Source::Problem(study) = &file.source {
+        read.extend(study.file.paths());
+    }
+    let report = report::claim(arguments.report.as_deref(), &read)?;
+    let tuning = Tuning::run(file, arguments.settings, arguments.options(), &progress)
+        .inspect_err(|failure| report::no_gain(report.as_ref(), &arguments.models, failure))?;
+    if let Some(report) = report {
+        report.write(report::stabilized(&arguments.models, &tuning))?;
+    }
     Ok(Some(Answer { json: tuning.json(), text: tuning.text() }))
 }

@@ -12,6 +12,7 @@ use crate::files::{Output, excerpt};
 use crate::learning::has_no_room;
 use crate::outcome::{Answer, Failure, Outcome};
 use crate::progress::Progress;
+use crate::report;
 use crate::scenario_file::ScenarioFile;
 use crate::sheet;
 use crate::signals::Signals;
@@ -19,7 +20,7 @@ use crate::words::{counted, exact, number, table};
 
 const EXAMPLES: &str = "Examples:
   safeloop demo converter --write .
-  safeloop simulate scenario.toml --out run.csv";
+  safeloop simulate scenario.toml --out run.csv --report run.html";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -29,11 +30,17 @@ pub struct Arguments {
     /// Write every step of every controller to this CSV file.
     #[arg(long, value_name = "RUN.csv")]
     out: Option<PathBuf>,
+    /// Also write a report: one HTML page, with charts.
+    #[arg(long, value_name = "REPORT.html")]
+    report: Option<PathBuf>,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
     let ScenarioFile { design, scenario, paths } = ScenarioFile::read(&arguments.scenario)?;
     let out = arguments.out.map(|out| Output::claim(&out, &paths)).transpose()?;
+    let others: Vec<PathBuf> =
+        paths.into_iter().chain(out.iter().map(|out| out.path().into())).collect();
+    let report = report::claim(arguments.report.as_deref(), &others)?;
     let progress = Progress::start();
     progress.say("simulating");
     let traces =
@@ -50,6 +57,16 @@ pub fn run(arguments: Arguments) -> Outcome {
             steps(&design, &scenario, &traces)
                 .map_err(|error| Failure::in_file(out.path(), error))?,
         )?;
+    }
+    if let Some(report) = report {
+        let remarks: Vec<String> = traces.iter().flat_map(remarks).collect();
+        report.write(report::simulation(
+            &arguments.scenario,
+            &design,
+            &scenario,
+            &traces,
+            &remarks,
+        ))?;
     }
     Ok(Some(summary(&scenario, &traces)))
 }
@@ -101,6 +118,33 @@ fn steps(design: &Design, scenario: &Scenario, traces: &[Trace]) -> csv::Result<
     Ok(bytes)
 }
 
+/// What else befell a controller, in sentences.
+fn remarks(trace: &Trace) -> impl Iterator<Item = String> {
+    let outside = trace.count(Status::Outside);
+    let remarks = [
+        (
+            !trace.within_bound,
+            "the disturbance left the design's set, so nothing was guaranteed".into(),
+        ),
+        (
+            outside > 0,
+            format!("the state was outside the safe set at {}", counted(outside, "step")),
+        ),
+        (
+            trace.unstable,
+            "its loop is unstable for this cost; leave `horizon` and `step` out".into(),
+        ),
+        (trace.diverged, format!("it diverged, and was stopped at step {}", trace.costs.len())),
+        (trace.refuted, "no model explained its steps, so adaptation stopped".into()),
+        (
+            !trace.swaps.is_empty(),
+            format!("a new design took over {}", counted(trace.swaps.len(), "time")),
+        ),
+    ];
+    let held = remarks.into_iter().filter(|(holds, _)| *holds);
+    held.map(|(_, remark)| format!("{}: {remark}.", excerpt(&trace.name)))
+}
+
 /// How each controller fared.
 pub fn summary(scenario: &Scenario, traces: &[Trace]) -> Answer {
     let header = ["controller", "cost", "regret", "within limits", "corrected", "limits broken"];
@@ -124,33 +168,7 @@ pub fn summary(scenario: &Scenario, traces: &[Trace]) -> Answer {
                 counted(trace.violations.len(), "step")
             },
         ]);
-        let outside = trace.count(Status::Outside);
-        let remarks = [
-            (
-                !trace.within_bound,
-                "the disturbance left the design's set, so nothing was guaranteed".into(),
-            ),
-            (
-                outside > 0,
-                format!("the state was outside the safe set at {}", counted(outside, "step")),
-            ),
-            (
-                trace.unstable,
-                "its loop is unstable for this cost; leave `horizon` and `step` out".into(),
-            ),
-            (trace.diverged, format!("it diverged, and was stopped at step {}", trace.costs.len())),
-            (trace.refuted, "no model explained its steps, so adaptation stopped".into()),
-            (
-                !trace.swaps.is_empty(),
-                format!("a new design took over {}", counted(trace.swaps.len(), "time")),
-            ),
-        ];
-        notes.extend(
-            remarks
-                .into_iter()
-                .filter(|(holds, _)| *holds)
-                .map(|(_, remark)| format!("{name}: {remark}.\n")),
-        );
+        notes.extend(remarks(trace).map(|remark| remark + "\n"));
     }
     let legend = match scenario.regret_memory {
         Some(_) => {

@@ -25,7 +25,8 @@ fn assessment_json(costs: &Assessment) -> Value {
 }
 
 impl Fresh {
-    fn text(&self) -> String {
+    /// The table of costs.
+    pub fn rows(&self) -> Vec<Vec<String>> {
         let row = |name: &str, costs: &Assessment| {
             let quantiles = QUANTILES.map(|(_, share)| costs.quantile(share));
             let figures = [costs.mean()].into_iter().chain(quantiles).chain([costs.worst()]);
@@ -36,6 +37,10 @@ impl Fresh {
         let mut rows = vec![head.chain(["worst", "unstable"]).map(String::from).collect()];
         rows.push(row("this gain", &self.found));
         rows.extend(self.nominal.iter().map(|costs| row("the mean model's LQR", costs)));
+        rows
+    }
+
+    pub fn verdict(&self) -> String {
         let mut verdict = format!(
             "With {}% confidence, the chance that another such model is unstable is at most {}%.",
             100.0 * CONFIDENCE,
@@ -44,8 +49,12 @@ impl Fresh {
         if self.found.unstable() > 0 {
             verdict += " More models in the design, or a --decay below 1, would lower it.";
         }
+        verdict
+    }
+
+    fn text(&self) -> String {
         let count = counted(self.found.costs.len(), "fresh model");
-        format!("\nCost on {count}:\n{}\n{}", table(&rows), paragraph(&verdict))
+        format!("\nCost on {count}:\n{}\n{}", table(&self.rows()), paragraph(&self.verdict()))
     }
 }
 
@@ -89,9 +98,7 @@ impl Tuning {
             vec![format!("costliest {}%", number(100.0 * share)), number(cost)]
         }));
         figures.push(vec!["worst cost".into(), number(design.worst_cost())]);
-        // Enough digits to show how far the slowest pole is from the unit circle.
-        let digits = (3.0 - (1.0 - design.worst_radius).log10()).clamp(3.0, 16.0) as usize;
-        figures.push(vec!["worst radius".into(), format!("{:.digits$}", design.worst_radius)]);
+        figures.push(vec!["worst radius".into(), self.worst_radius()]);
         // The gain is copied from here, and a rounded one need not stabilize.
         let rows: Vec<String> = design.gain.iter_rows().map(|row| list(row, exact)).collect();
         let mut text = format!(
@@ -102,9 +109,20 @@ impl Tuning {
             table(&figures),
         );
         text.extend(self.fresh.iter().map(Fresh::text));
+        text.extend(self.notes().map(|note| format!("\n{}", paragraph(note))));
+        text
+    }
+
+    /// With enough digits to show how far the slowest pole is from the unit circle.
+    pub fn worst_radius(&self) -> String {
+        let radius = self.design.worst_radius;
+        format!("{radius:.*}", (3.0 - (1.0 - radius).log10()).clamp(3.0, 16.0) as usize)
+    }
+
+    pub fn notes(&self) -> impl Iterator<Item = &'static str> {
         let notes = [
             (
-                !design.converged,
+                !self.design.converged,
                 "The descent ended short of a minimum, so a gain that costs less may exist.",
             ),
             (
@@ -112,12 +130,6 @@ impl Tuning {
                 "Samples prove nothing of the whole model set. To have this gain proved, copy it into the problem file's [design] table and run `safeloop design`.",
             ),
         ];
-        text.extend(
-            notes
-                .iter()
-                .filter(|(holds, _)| *holds)
-                .map(|(_, note)| format!("\n{}", paragraph(note))),
-        );
-        text
+        notes.into_iter().filter_map(|(holds, note)| holds.then_some(note))
     }
 }

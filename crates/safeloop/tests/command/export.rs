@@ -47,21 +47,38 @@ fn output(folder: &Folder, program: impl AsRef<Path>, arguments: &[&str]) -> Str
     String::from_utf8(ended.stdout).unwrap()
 }
 
-#[test]
+/// Compiles the folder's `main.c` against the static library, and runs it.
 #[cfg(unix)]
-fn a_c_program_gives_the_commands_answers_bit_for_bit() {
+fn run_c(folder: &Folder) -> String {
     let manifest = format!("--manifest-path={CRATES}/safety-filter-c/Cargo.toml");
     let include = format!("-I{CRATES}/safety-filter-c/include");
     let library = format!("{BUILDS}/firmware/libsafeloop_filter.a");
-    for method in ["auto", "lifted"] {
+    output(folder, env!("CARGO"), &["build", "--offline", "--profile=firmware", &manifest]);
+    let strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", &include];
+    output(folder, "cc", &[&strict[..], &["main.c", &library, "-lm", "-o", "main"]].concat());
+    output(folder, folder.path("main"), &[])
+}
+
+#[test]
+#[cfg(unix)]
+fn a_c_program_gives_the_commands_answers_bit_for_bit() {
+    for method in ["explicit", "lifted"] {
         let (folder, expected) = case(method);
         folder.run("export design.json --out 2-tanks.h").exits(0).says(&["bytes", "no heap"]);
         folder.write("main.c", include_str!("firmware/main.c"));
-        output(&folder, env!("CARGO"), &["build", "--offline", "--profile=firmware", &manifest]);
-        let strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", &include];
-        output(&folder, "cc", &[&strict[..], &["main.c", &library, "-lm", "-o", "main"]].concat());
-        assert_eq!(output(&folder, folder.path("main"), &[]), expected, "{method}");
+        assert_eq!(run_c(&folder), expected, "{method}");
     }
+}
+
+#[test]
+#[cfg(unix)]
+fn the_manuals_c_program_runs() {
+    let page = include_str!("../../../../docs/embedding.md");
+    let (_, program) = crate::manual::blocks(page).find(|(language, _)| *language == "c").unwrap();
+    let folder = Folder::with(&[("main.c", &format!("{program}\n")), ("requests", "")]);
+    folder.run("demo converter --write .").exits(0);
+    folder.run("export design.json --out converter.h").exits(0);
+    assert!(run_c(&folder).starts_with("corrected to "));
 }
 
 #[test]

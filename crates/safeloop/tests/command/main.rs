@@ -9,4 +9,8 @@ mod failures;
 mod plant;
 mod readers;
 mod stream;
+mod manual;
+mod plant;
+mod readers;
+mod reports;
 mod support;

@@ -1,0 +1,143 @@
+//! The report of `safeloop design`.
+
+use certificate::{Design, Method};
+use closed_loop::portrait::stress;
+use closed_loop::simulation::simulate;
+use dense::Threads;
+use invariance::Coverage;
+use sysid_smi::ModelSet;
+
+use super::page::{Page, Tone};
+use super::{history, runs, safe_set};
+use crate::files::Output;
+use crate::findings;
+use crate::outcome::Failure;
+use crate::signals::Signals;
+use crate::study::Study;
+use crate::words::{counted, number, percent};
+
+const KIND: &str = "Safe design";
+/// Each plane costs some hundred linear programs of the size of the safe set.
+const MOST_PLANES: usize = 10;
+
+/// A design, with what it was made from and what was found out about it.
+pub struct Certified<'a> {
+    pub study: &'a Study,
+    pub models: &'a ModelSet,
+    pub design: &'a Design,
+    pub coverage: Option<Coverage>,
+    pub notes: &'a [String],
+}
+
+/// Writes why there is no design, with the log.
+pub fn no_design(report: Option<&Output>, study: &Study, failure: &Failure) {
+    super::refuse(report, failure, Page::new(KIND, &study.file.path), |page| {
+        if let Some(samples) = study.samples().ok().filter(|samples| !samples.is_empty()) {
+            history::log(page, study, &samples);
+        }
+    });
+}
+
+impl Certified<'_> {
+    pub fn page(&self) -> String {
+        let Self { study, models, design, .. } = *self;
+        let mut page = Page::new(KIND, &study.file.path);
+        self.verdict(&mut page);
+        self.safe_set(&mut page);
+        self.run(&mut page);
+        if !models.samples().is_empty() {
+            history::log(&mut page, study, models.samples());
+            history::against_the_bound(&mut page, &study.names(), models, design);
+        }
+        history::models(&mut page, study, models, design);
+        self.gain(&mut page);
+        page.finish()
+    }
+
+    fn verdict(&self, page: &mut Page) {
+        let (design, steps) = (self.design, self.models.samples().len());
+        let promise = format!(
+            "From any state in the safe set, the filter keeps the plant within its limits forever, \
+             whatever the controller asks for. This is proved, rounding included, for every model \
+             that agrees with {}.",
+            self.study.source(steps)
+        );
+        page.notice(Tone::Good, "Certified", &promise);
+        let share = self.coverage.map(|Coverage { share, upper_bound, error }| {
+            let about = if error > 0.0 { "about " } else { "" };
+            let (share, most) = (percent(share), percent(upper_bound));
+            ("Safe share of the limits", format!("{about}{share}\nno set can pass {about}{most}"))
+        });
+        let decay = design.decay().map_or("none\nthe safe set does not need one".into(), |decay| {
+            format!("{}\nkappa {}", number(decay.rate), number(decay.kappa))
+        });
+        let need = (steps > 0).then(|| {
+            let scale = percent(self.models.least_disturbance_scale());
+            ("Disturbance in the log", format!("{scale}\nof the bound, at least"))
+        });
+        let (inputs, states) = design.gain().shape();
+        let size = format!("{}\n{}", counted(states, "state"), counted(inputs, "input"));
+        let figures = [share, Some(("Proved decay rate", decay)), need, Some(("Plant", size))];
+        page.figures(figures.into_iter().flatten());
+        page.text(&findings::assumption(self.study));
+        self.notes.iter().for_each(|note| page.notice(Tone::Doubtful, "", note));
+    }
+
+    fn safe_set(&self, page: &mut Page) {
+        let (design, tables) = (self.design, self.design.tables());
+        let (planes, count) = safe_set::planes(design, MOST_PLANES);
+        let kind = match design.method() {
+            Method::Explicit => "The set is explicit".into(),
+            Method::Lifted => {
+                format!("The set is lifted, with a plan of {}", counted(tables.holds.len(), "move"))
+            }
+        };
+        let reading = match tables.states {
+            1 => "The chart shows the inputs that the filter passes at each safe state.",
+            2 => "The plant must start in it, and then never leaves it.",
+            _ => {
+                "A point of a shadow is safe for some values of the other states. A point of a \
+                 slice is safe with the others at the operating point."
+            }
+        };
+        page.section("The safe set");
+        page.text(&format!(
+            "{kind}; the filter checks {}. {reading}",
+            counted(tables.rows(), "row")
+        ));
+        page.charts(planes.iter().map(|plane| safe_set::chart(design, plane)));
+        if count > MOST_PLANES {
+            page.text(&format!(
+                "These are the {MOST_PLANES} most strongly coupled of {count} pairs."
+            ));
+        }
+    }
+
+    fn run(&self, page: &mut Page) {
+        let (scenario, first) = (stress(self.design), &Signals::of(self.design).outputs[0]);
+        page.section("A run with and without the filter");
+        page.text(&format!(
+            "The default controller is told to take {first} past its upper limit, and then past its \
+             lower one. At each step, the model and the disturbance are those that push hardest \
+             toward the nearest limit."
+        ));
+        match simulate(self.design, &scenario, Threads::All) {
+            Ok(traces) => {
+                runs::scores(page, &scenario, &traces);
+                runs::signals(page, self.design, &scenario, &traces);
+            }
+            Err(error) => page.notice(Tone::Doubtful, "", &format!("It cannot be run: {error}.")),
+        }
+    }
+
+    fn gain(&self, page: &mut Page) {
+        let (design, signals) = (self.design, Signals::of(self.design));
+        let (states, limits) = (signals.whole_state(), design.limits());
+        page.section("The gain and the limits");
+        page.text("The gain K of u = u₀ + K (x − x₀), where x₀ and u₀ are the operating point.");
+        page.matrix(&signals.inputs, &states, design.gain());
+        let columns = [&limits.lower, &design.draft().operating_point, &limits.upper];
+        let across = ["least within the limits", "operating point", "greatest"].map(String::from);
+        page.grid(&[states, signals.inputs].concat(), &across, |i, j| number(columns[j][i]));
+    }
+}

@@ -1,0 +1,93 @@
+//! The sections on the log and on the models that explain it.
+
+use certificate::Design;
+use closed_loop::portrait::{residual_bounds, residuals};
+use dense::Matrix;
+use plot::{Chart, Color};
+use problem::Samples;
+use sysid_smi::{ModelSet, Ranges};
+
+use super::page::{Page, steps};
+use crate::study::Study;
+use crate::words::{number, percent};
+
+/// More residuals than these are drawn as a line, which keeps every peak when it is thinned.
+const MOST_DOTS: usize = 800;
+/// The most outputs that one chart of bars has room for.
+const BARS: usize = 10;
+
+/// The outputs and the inputs of the log.
+pub fn log(page: &mut Page, study: &Study, samples: &Samples) {
+    let (layout, names, time) = (study.layout(), study.names(), steps(samples.len()));
+    page.section("The log");
+    page.text(&format!("The {}, one after another.", study.source(samples.len())));
+    // The regressor ends with the acting inputs, the measured disturbances and the offset's 1.
+    let acting = layout.lags * (layout.outputs + layout.inputs) - layout.inputs;
+    page.charts(names.iter().enumerate().map(|(k, name)| {
+        let (column, color) = match k.checked_sub(layout.outputs) {
+            None => (k, Color::Blue),
+            Some(input) => (acting + input, Color::Green),
+        };
+        let values = samples.regressors.column_at(column);
+        Chart::new(name).labels("step", "").line("", &time, &values, color)
+    }));
+}
+
+/// What the nominal model leaves unexplained, against the bound.
+pub fn against_the_bound(page: &mut Page, names: &[String], models: &ModelSet, design: &Design) {
+    let residuals = residuals(models.samples(), models.nominal());
+    let (bounds, time) = (residual_bounds(design), steps(residuals.rows()));
+    let (bound, widened) = match design.problem().measurement {
+        Some(_) => ("bound, with sensor error", " widened by the sensor's error"),
+        None => ("disturbance bound", ""),
+    };
+    page.section("Residuals against the bound");
+    page.text(&format!(
+        "Each step's outputs, less the nominal model's prediction, within the disturbance \
+         bound{widened}. No model explains the log with less than {} of the disturbance set. \
+         Residuals that drift, or that follow a signal, hint at a state that the model lacks.",
+        percent(models.least_disturbance_scale())
+    ));
+    page.charts((0..residuals.columns()).map(|i| {
+        let (chart, values) = (Chart::new(&names[i]).labels("step", ""), residuals.column_at(i));
+        let draw = if time.len() > MOST_DOTS { Chart::line } else { Chart::points };
+        draw(chart, "residual", &time, &values, Color::Blue)
+            .horizontal(bound, bounds.lower[i], Color::Red)
+            .horizontal(bound, bounds.upper[i], Color::Red)
+    }));
+}
+
+/// The range of each entry of the model, and what the ranges do to a prediction.
+pub fn models(page: &mut Page, study: &Study, models: &ModelSet, design: &Design) {
+    let (nominal, Ranges { lower, upper }) = (models.nominal(), models.ranges());
+    let names = &study.names()[..nominal.rows()];
+    page.section("The models");
+    page.text(
+        "Each row predicts an output from the signals across the top. An entry shows the nominal \
+         model, and below it the range over all models that the design is proved for.",
+    );
+    let next: Vec<String> = names.iter().map(|name| format!("next {name}")).collect();
+    page.grid(&next, &study.regressor_names(), |i, j| {
+        let [nominal, low, high] = [nominal, &lower, &upper].map(|m: &Matrix| number(m[(i, j)]));
+        if low == high { nominal } else { format!("{nominal}\n{low} to {high}") }
+    });
+
+    page.text(
+        "The charts show how far one step can differ from the nominal model's prediction, anywhere \
+         within the limits. The part beyond the disturbance is the price of not knowing the model.",
+    );
+    let sizes = design.limits().radii();
+    let [error, noise] = [design.prediction_error(), &residual_bounds(design)].map(|bounds| {
+        let shares = bounds.radii().into_iter().zip(&sizes);
+        shares.map(|(radius, size)| 100.0 * radius / size).collect::<Vec<_>>()
+    });
+    let per_chart = names.len().div_ceil(names.len().div_ceil(BARS));
+    let groups = names.chunks(per_chart).zip(noise.chunks(per_chart).zip(error.chunks(per_chart)));
+    page.charts(groups.map(|(names, (noise, error))| {
+        Chart::new("Error of one step's prediction")
+            .labels("% of the output's half range", "")
+            .rows(names)
+            .ranges("disturbance", &[0.0; BARS], noise, Color::Grey)
+            .ranges("unknown model", noise, error, Color::Orange)
+    }));
+}

@@ -1,0 +1,136 @@
+//! Runs the commands of the README and the manual, each page in an empty folder of its own.
+//!
+//! - A block with `file=NAME` after its language is written to that file.
+//! - In a `console` block, each line after `$ ` goes to `sh`. It must succeed, or end with
+//!   `# exit N`. Each line shown below it must be in its output, apart from the numbers; `...`
+//!   stands for text that is left out.
+//! - `cargo run --` stands for `safeloop`. Other cargo and git commands are left to CI and to
+//!   `cargo xtask package`.
+//!
+//! The `rust` blocks are the doctests of `xtask/src/manual.rs`.
+
+#![cfg(unix)]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use dense::Threads;
+
+use crate::support::Folder;
+
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+
+/// Each page's name from the top of the checkout, and its text.
+fn pages() -> Vec<(String, String)> {
+    let folder = fs::read_dir(format!("{ROOT}/docs")).unwrap();
+    let names = folder.map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
+    let top =
+        fs::read_dir(ROOT).unwrap().map(|entry| entry.unwrap().file_name().display().to_string());
+    let pages = top.chain(names).filter(|name| name.ends_with(".md"));
+    pages
+        .map(|name| (name.clone(), fs::read_to_string(format!("{ROOT}/{name}")).unwrap()))
+        .collect()
+}
+
+/// What follows the opening fence of each block, and its contents.
+pub fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    page.split("\n```")
+        .skip(1)
+        .step_by(2)
+        .map(|block| block.split_once('\n').unwrap_or((block, "")))
+}
+
+/// The words of a text, which do not change with the machine as its numbers may.
+fn words(text: &str) -> String {
+    let parts = text.split(|letter: char| !letter.is_alphanumeric());
+    let words = parts.filter(|part| part.starts_with(char::is_alphabetic));
+    words.map(|word| format!("{word} ")).collect()
+}
+
+/// Runs one line, and follows it if it changes the folder.
+fn shell(line: &str, shown: &str, folder: &Folder, here: &mut PathBuf) -> Result<(), String> {
+    let line =
+        line.replace("cargo run --release --", "safeloop").replace("cargo run --", "safeloop");
+    if line.starts_with("cargo ") || line.starts_with("git ") {
+        return Ok(());
+    }
+    let program = Path::new(env!("CARGO_BIN_EXE_safeloop"));
+    let path =
+        format!("{}:{}", program.parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let script = format!("exec 2>&1\n{line}\ncode=$?; pwd > \"$HOME/.here\"; exit $code");
+    let mut command = Command::new("sh");
+    command.args(["-c", &script]).current_dir(&here).env("PATH", path).env("HOME", folder.path(""));
+    let ended = command.output().unwrap();
+    let printed = String::from_utf8_lossy(&ended.stdout);
+    let expected = line.rsplit_once("# exit ").map_or(0, |(_, code)| code.trim().parse().unwrap());
+    if ended.status.code() != Some(expected) {
+        return Err(format!("`{line}` ended with {}:\n{printed}", ended.status));
+    }
+    *here = folder.read(".here").trim_end().into();
+    let all = words(&printed);
+    match shown.lines().flat_map(|line| line.split("...")).find(|part| !all.contains(&words(part)))
+    {
+        Some(part) => Err(format!("`{line}` does not print `{part}`, but:\n{printed}")),
+        None => Ok(()),
+    }
+}
+
+fn run(page: &str) -> Result<(), String> {
+    let folder = Folder::with(&[]);
+    let mut here = folder.path("");
+    for (info, text) in blocks(page) {
+        if let Some((_, name)) = info.split_once("file=") {
+            let file = here.join(name.trim());
+            fs::create_dir_all(file.parent().unwrap()).unwrap();
+            fs::write(file, format!("{text}\n")).unwrap();
+        } else if info.trim() == "console" {
+            for step in format!("\n{text}").replace("\\\n", "").split("\n$ ").skip(1) {
+                let (line, shown) = step.split_once('\n').unwrap_or((step, ""));
+                shell(line, shown, &folder, &mut here)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn every_command_runs_and_prints_what_its_page_shows() {
+    let pages = pages();
+    let faults = Threads::All.map(pages.len(), |k| {
+        run(&pages[k].1).err().map(|fault| format!("{}: {fault}\n", pages[k].0))
+    });
+    let faults: String = faults.into_iter().flatten().collect();
+    assert!(faults.is_empty(), "{faults}");
+}
+
+#[test]
+fn a_command_that_fails_or_prints_other_words_is_found() {
+    let page =
+        |lines: &str| run(&format!("\n```text file=a/b\n3 steps\n```\n\n```console\n{lines}\n```"));
+    assert_eq!(page("$ cd a\n$ cat b\n4 steps\n$ safeloop nothing # exit 2"), Ok(()));
+    assert!(page("$ safeloop nothing").is_err());
+    assert!(page("$ cat a/b\n3 rows").is_err());
+}
+
+#[test]
+fn every_rust_block_is_a_doctest() {
+    let listed = fs::read_to_string(format!("{ROOT}/xtask/src/manual.rs")).unwrap();
+    for (name, page) in pages() {
+        let has_rust = blocks(&page).any(|(info, _)| info.starts_with("rust"));
+        assert!(!has_rust || listed.contains(&name), "add {name} to xtask/src/manual.rs");
+    }
+}
+
+#[test]
+fn every_link_to_a_file_leads_to_one() {
+    for (name, page) in pages() {
+        let prose: String =
+            page.split("\n```").step_by(2).flat_map(|text| text.split('`').step_by(2)).collect();
+        let targets = prose.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        for target in targets.filter(|target| !target.is_empty() && !target.contains("://")) {
+            let file = Path::new(ROOT).join(&name).with_file_name(target);
+            assert!(file.exists(), "{name} links to {target}");
+        }
+    }
+}
