@@ -8,8 +8,6 @@ mod export;
 mod failures;
 mod manual;
 mod plant;
-mod plant;
-mod readers;
 mod readers;
 mod reports;
 mod stream;
