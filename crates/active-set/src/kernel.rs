@@ -11,7 +11,6 @@ macro_rules! vectorised {
         $function
     )*};
 }
-pub(crate) use vectorised;
 
 /// [`dot`] for use inside a function that has already chosen its instructions.
 #[inline(always)]

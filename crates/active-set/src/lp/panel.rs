@@ -4,7 +4,7 @@
 
 use core::array::from_fn;
 
-/// As [`crate::kernel::vectorised`], and for 512-bit registers too, which whole lines fill.
+/// Compiles each function for 256-bit and 512-bit registers too, and chooses at run time.
 macro_rules! over_lines {
     ($($function:item)*) => {$(
         #[cfg_attr(

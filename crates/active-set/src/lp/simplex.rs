@@ -114,6 +114,8 @@ impl<'a> Simplex<'a> {
         if warm {
             let effort = &mut self.memory.effort[usize::from(outside)];
             *effort += ((self.memory.pivots - start) as f64 - *effort) / 4.0;
+            // The other way gets another trial in time, since its figure grows stale.
+            self.memory.effort[usize::from(!outside)] *= 1.0 - 1.0 / 64.0;
         }
         if status == Status::Undecided && warm {
             self.restart();
