@@ -56,4 +56,4 @@ pub use design::Design;
 pub use draft::{Combination, Decay, Draft, Evidence, Labels, Lumping, Method, SafeSet};
 pub use error::{Claim, Error};
 pub use file::FORMAT;
-pub use proof::{CornerBlock, LARGEST_BLOCK, MOST_VERTEX_MODELS, MOST_VERTICES, Models};
+pub use proof::{CornerBlock, LARGEST_BLOCK, MOST_VERTEX_MODELS, MOST_VERTICES, Models, sum_above};

@@ -9,7 +9,8 @@ use exact::Interval;
 use super::enclosure::{Enclosure, points};
 use super::factors::{self, Factor, MOST_VERTEX_MODELS};
 use super::models::Models;
-use super::norm::{frobenius, norm, norm_is_at_most, norm_of};
+use super::norm::{frobenius, norm, norm_of};
+use super::sums::sum_above;
 use crate::{Claim, Decay, Draft, Error, Evidence};
 
 /// The closed loop `(A + B K) L`, and the way back from it.
@@ -78,9 +79,9 @@ impl Loop {
         let count = factors
             .iter()
             .try_fold(1_usize, |count, factor| count.checked_mul(factor.vertices.len()));
-        let Some(count) = count.filter(|count| (1..=MOST_VERTEX_MODELS).contains(count)) else {
+        if count.is_none_or(|count| count > MOST_VERTEX_MODELS) {
             return false;
-        };
+        }
         let mut terms: Vec<Vec<Enclosure>> = factors
             .iter()
             .map(|factor| {
@@ -107,20 +108,7 @@ impl Loop {
         let bound = (Interval::from(rate) / self.excess - error).lower();
         let terms: Vec<Vec<Matrix>> =
             terms.iter().map(|terms| terms.iter().map(Enclosure::midpoint).collect()).collect();
-        let (size, run) = (self.inverse.rows(), 4096);
-        let runs = models.threads.map(count.div_ceil(run), |k| {
-            let (mut sum, mut work) = (Matrix::zeros(size, size), Matrix::default());
-            (k * run..count.min((k + 1) * run)).all(|mut choice| {
-                sum.as_mut_slice().fill(0.0);
-                for terms in &terms {
-                    let term = terms[choice % terms.len()].as_slice();
-                    sum.as_mut_slice().iter_mut().zip(term).for_each(|(sum, entry)| *sum += entry);
-                    choice /= terms.len();
-                }
-                norm_is_at_most(&sum, bound, &mut work)
-            })
-        });
-        runs.into_iter().all(|holds| holds)
+        sum_above(&terms, bound, models.threads).is_none()
     }
 }
 

@@ -12,7 +12,7 @@ use super::models::{Basis, Models};
 use crate::{Claim, Error};
 
 /// The most vertex models, one vertex from each factor, that the proof of a rate tries.
-pub const MOST_VERTEX_MODELS: usize = 4_000_000;
+pub const MOST_VERTEX_MODELS: usize = 20_000_000;
 
 /// Some rows of the model, from `first` on. In every model they lie in the convex hull of matrices,
 /// one in each enclosure of `vertices`.

@@ -14,6 +14,7 @@ mod region;
 mod scaling;
 mod shape;
 mod small_gain;
+mod sums;
 
 use problem::Bounds;
 use safety_filter::OwnedTables;
@@ -23,6 +24,7 @@ pub use cover::MOST_VERTICES;
 pub use factors::MOST_VERTEX_MODELS;
 pub use lumping::{CornerBlock, LARGEST_BLOCK};
 pub use models::Models;
+pub use sums::sum_above;
 
 use crate::{Claim, Draft, Error, Evidence};
 use region::Region;

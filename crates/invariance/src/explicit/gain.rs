@@ -2,11 +2,10 @@
 //! for every vertex model. Then `K = Y Z⁻¹` and `κ = √c`.
 
 use certificate::Decay;
-use dense::Matrix;
-use sdp::{Outcome, Program, Settings, lmi};
+use dense::{Matrix, Threads};
+use sdp::{Program, Settings, lmi};
 
 use super::family::Factor;
-use super::knob;
 use super::slowest::Loops;
 use crate::frame::Frame;
 use crate::request::Options;
@@ -18,6 +17,9 @@ const RATES: [f64; 7] = [0.6, 0.8, 0.9, 0.95, 0.99, 0.999, 0.9999];
 /// left for the verifier's rounding.
 const RESERVE: f64 = 1e-5;
 
+/// The solver's tolerance. Every answer is checked, so this costs only digits of kappa.
+const TOLERANCE: f64 = 1e-7;
+
 /// The stored kappa exceeds the computed one by this share, for the verifier's rounding.
 const SPARE: f64 = 1e-7;
 
@@ -28,7 +30,7 @@ const WIDEST: f64 = 1e4;
 /// A program is well scaled if the last answer foretold its `c` to within this factor.
 const FORETOLD: f64 = 100.0;
 
-/// Each round adds the slowest vertex models. The tests need at most a third of this many.
+/// Each round adds the slowest vertex models. Three or four rounds are usual.
 const MOST_ROUNDS: usize = 40;
 
 /// A scaled gain, and a factor `L` of the scaled `Z`.
@@ -45,6 +47,7 @@ struct Search<'a> {
     units: Vec<f64>,
     /// The vertex models of the program so far, each as a vertex of each factor.
     chosen: Vec<Vec<usize>>,
+    threads: Threads,
 }
 
 impl Search<'_> {
@@ -86,23 +89,8 @@ impl Search<'_> {
             program.positive_semidefinite(lmi![[&z * rate], [moved, &z * rate]]);
         }
         program.minimize(&c);
-        let settings = Settings {
-            tolerance: knob("TOL", 1e-7),
-            refine: knob("REFINE", 0.0) > 0.0,
-            ..Settings::default()
-        };
-        let t0 = std::time::Instant::now();
-        let outcome: Outcome = program.solve_with(&settings).ok()?;
-        let solution = outcome.candidate()?;
-        if knob("TRACE", 0.0) > 0.0 {
-            eprintln!(
-                "sdp rate {rate} models {} its {} c {} {:?}",
-                models.len(),
-                solution.iterations,
-                solution.objective,
-                t0.elapsed()
-            );
-        }
+        let settings = Settings { tolerance: TOLERANCE, refine: false, ..Settings::default() };
+        let solution = program.solve_with(&settings).ok()?.candidate()?;
         let z = solution.value(&z);
         let gain = match y {
             Some(y) => &(&(&inputs * &solution.value(&y)) * &z.inverse()?) * &back,
@@ -121,7 +109,8 @@ impl Search<'_> {
                 break;
             };
             let loops = Loops::new(self.factors, &answer.gain, &answer.root)?;
-            let mut slower = loops.slower_than(rate * (1.0 - RESERVE / 2.0), &self.chosen);
+            let mut slower =
+                loops.slower_than(rate * (1.0 - RESERVE / 2.0), &self.chosen, self.threads);
             basis = &answer.root * answer.root.max_abs().recip();
             if slower.is_empty() {
                 found = Some(answer);
@@ -159,6 +148,7 @@ pub(super) fn certified(
         given: options.gain.as_ref().map(|gain| frame.scaled_gain(gain)),
         units: scale.iter().map(|scale| (scale / least).min(WIDEST)).collect(),
         chosen: vec![vec![0; factors.len()]],
+        threads: options.threads,
     };
     let mut best: Option<(f64, f64, Answer)> = None;
     for &rate in if options.rate.is_some() { options.rate.as_slice() } else { &RATES } {

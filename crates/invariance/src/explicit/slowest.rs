@@ -2,7 +2,8 @@
 
 use std::array::from_fn;
 
-use dense::Matrix;
+use certificate::sum_above;
+use dense::{Matrix, Threads};
 
 use super::family::Factor;
 use crate::MOST_EXPLICIT_STATES as N;
@@ -26,20 +27,6 @@ fn dot(a: &[f64; N], b: &[f64; N]) -> f64 {
 
 fn plus(a: &Small, b: &Small) -> Small {
     from_fn(|i| from_fn(|j| a[i][j] + b[i][j]))
-}
-
-/// Whether `|M| < bound`: whether elimination in `bound² I - M Mᵀ` meets only positive pivots.
-fn contracts(m: &Small, bound: f64) -> bool {
-    let mut rest: Small =
-        from_fn(|i| from_fn(|j| f64::from(i == j) * bound * bound - dot(&m[i], &m[j])));
-    for k in 0..N {
-        for i in k + 1..N {
-            for j in k + 1..=i {
-                rest[i][j] = rest[i][j] * rest[k][k] - rest[i][k] * rest[j][k];
-            }
-        }
-    }
-    (0..N).all(|k| rest[k][k] > 0.0)
 }
 
 impl Loops {
@@ -90,31 +77,14 @@ impl Loops {
         choice
     }
 
-    /// Tries every choice of the factors from `choice.len()` on, and keeps the slowest above `bound`.
-    fn scan(
-        &self,
-        sum: &Small,
-        choice: &mut Vec<usize>,
-        bound: &mut f64,
-        slowest: &mut Vec<usize>,
-    ) {
-        let last = choice.len() + 1 == self.terms.len();
-        for (k, term) in self.terms[choice.len()].iter().enumerate() {
-            let sum = plus(sum, term);
-            if !last {
-                choice.push(k);
-                self.scan(&sum, choice, bound, slowest);
-                choice.pop();
-            } else if !contracts(&sum, *bound) {
-                *bound = bound.max(Matrix::from(sum).spectral_norm());
-                *slowest = [choice, &[k][..]].concat();
-            }
-        }
-    }
-
     /// Some vertex models with a norm above `rate`; none only if there is none. Climbs from the
     /// `known` ones and from pairs of axes find several at once, and a full scan confirms.
-    pub fn slower_than(&self, rate: f64, known: &[Vec<usize>]) -> Vec<Vec<usize>> {
+    pub fn slower_than(
+        &self,
+        rate: f64,
+        known: &[Vec<usize>],
+        threads: Threads,
+    ) -> Vec<Vec<usize>> {
         let axis = |i: usize, sign: f64| from_fn(|k| if k == i { sign } else { 0.0 });
         let mut found = Vec::new();
         for j in 0..self.states {
@@ -125,11 +95,20 @@ impl Loops {
         }
         found.sort_unstable();
         found.dedup();
-        found.retain(|choice| !contracts(&self.at(choice), rate));
+        found.retain(|choice| Matrix::from(self.at(choice)).spectral_norm() > rate);
         if found.iter().all(|choice| known.contains(choice)) {
-            let mut slowest = Vec::new();
-            self.scan(&[[0.0; N]; N], &mut Vec::new(), &mut { rate }, &mut slowest);
-            found.extend(Some(slowest).filter(|slowest| !slowest.is_empty()));
+            let unpadded =
+                |term: &Small| Matrix::from_fn(self.states, self.states, |i, j| term[i][j]);
+            let lists: Vec<Vec<Matrix>> =
+                self.terms.iter().map(|terms| terms.iter().map(unpadded).collect()).collect();
+            if let Some(choice) =
+                sum_above(&lists, rate, threads).filter(|choice| !choice.is_empty())
+            {
+                found.extend((0..self.states).map(|j| self.climb(choice.clone(), axis(j, 1.0))));
+                found.push(choice);
+                found.sort_unstable();
+                found.dedup();
+            }
         }
         found
     }
