@@ -4,12 +4,12 @@
 //! on the shadow's rim that can lead outside is cut off, by the row of the facet and the vertex model
 //! that show it. When none can, convexity makes the shadow invariant.
 
+use active_set::kernel::matrix_vector;
 use dense::{Matrix, Threads};
 use polytope::{Carving, Shadow};
 use safety_filter::admission::MARGIN;
 
 use super::family::Factor;
-use super::knob;
 use super::successors::{Depth, Scratch, Successors, Target};
 use crate::frame::{Frame, Kind, Limit};
 
@@ -21,7 +21,10 @@ const CUBE: f64 = 2.5;
 const URGENT: f64 = 0.1;
 
 /// About how many multiplications take as long as a vertex of the polytope does in a round.
-const PER_VERTEX: usize = 300;
+const PER_VERTEX: u64 = 500;
+
+/// And as long as the rest of a round.
+const PER_ROUND: u64 = 10_000;
 
 // The depths, in margins, with the facets as the verifier widens them. It wants admitted pairs to
 // lead 3 inside, and each safe state to have an input 4 inside the widened rows. Each step up leaves
@@ -37,6 +40,12 @@ const INSET: f64 = 2.0 * MARGIN;
 
 /// A facet that removes less than this is left out. The depths have room for it.
 const SLIVER: f64 = MARGIN / 200.0;
+
+/// Where the filter's polytope has `ROOMY` vertices, its cuts go `DEEPER`, as far as the rim allows.
+/// That grows with the cube of their number, up to `DEEPEST`.
+const ROOMY: f64 = 6000.0;
+const DEEPER: f64 = 1e-5;
+const DEEPEST: f64 = 5e-3;
 
 /// What a round found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,8 +64,8 @@ pub(super) enum Side {
     /// Inside. Each cut asks for room for a further disturbance of this radius, while half of it lets
     /// a vertex pass. So no cut is shallow, and the rounds end.
     Inner(f64),
-    /// Outside. No cut removes a pair of any safe set.
-    Outer,
+    /// Outside. No cut removes a pair of any safe set. A vertex passes with this much excess.
+    Outer(f64),
 }
 
 pub(super) struct Erosion<'a> {
@@ -68,13 +77,21 @@ pub(super) struct Erosion<'a> {
     /// The iterate at the start of the last round.
     pub shadow: Shadow,
     /// About how many multiplications it has taken.
-    pub work: usize,
+    pub work: u64,
 }
 
-/// A limit's sides, each as a normal and a bound.
-fn sides(limit: &Limit) -> impl Iterator<Item = (Vec<f64>, f64)> {
-    let below = (limit.normal.iter().map(|entry| -entry).collect(), -limit.lower);
-    [(limit.normal.clone(), limit.upper), below].into_iter().filter(|side| side.1.is_finite())
+/// The finite sides of `lower <= normal · x <= upper`, each as a normal and an upper bound.
+pub(super) fn sides(
+    normal: &[f64],
+    lower: f64,
+    upper: f64,
+) -> impl Iterator<Item = (Vec<f64>, f64)> + use<> {
+    let below = (normal.iter().map(|entry| -entry).collect(), -lower);
+    [(normal.to_vec(), upper), below].into_iter().filter(|side| side.1.is_finite())
+}
+
+fn sides_of(limit: &Limit) -> impl Iterator<Item = (Vec<f64>, f64)> + use<> {
+    sides(&limit.normal, limit.lower, limit.upper)
 }
 
 /// The polytope of these rows, each a normal and then a bound, in the scaled state.
@@ -95,11 +112,11 @@ impl<'a> Erosion<'a> {
         let mut pairs = Carving::cube(frame.scale.len(), CUBE)?;
         for limit in &frame.limits {
             let shift = match (side, limit.kind) {
-                (Side::Outer, _) => INSET,
+                (Side::Outer(_), _) => INSET,
                 (_, Kind::Input) => -INPUT_ROOM,
                 _ => 0.0,
             };
-            sides(limit).for_each(|(normal, bound)| _ = pairs.cut(&normal, bound + shift));
+            sides_of(limit).for_each(|(normal, bound)| _ = pairs.cut(&normal, bound + shift));
         }
         let successors = Successors::new(frame, factors);
         let shadow = Shadow::default();
@@ -120,18 +137,22 @@ impl<'a> Erosion<'a> {
             Side::Inner(ball) => {
                 (Depth { all: RIM, outputs: ball / 2.0 }, Depth { all: CUT, outputs: ball })
             }
-            Side::Outer => (Depth { all: -MARGIN, outputs: 0.0 }, Depth { all: 0.0, outputs: 0.0 }),
+            Side::Outer(ignored) => {
+                (Depth { all: -ignored, outputs: 0.0 }, Depth { all: 0.0, outputs: 0.0 })
+            }
         };
         let target = Target::new(&mut self.frame, &self.shadow.rows, needed, cut);
         let rim = &self.shadow.rim;
-        self.work += rim.len() * self.successors.cost(&target) + PER_VERTEX * self.pairs.len();
+        let cost = self.successors.cost(&target) as u64;
+        self.work += rim.len() as u64 * cost + PER_VERTEX * self.pairs.len() as u64 + PER_ROUND;
         let mut breaches = self.successors.breaches(&target, &self.pairs, rim, self.threads);
         let Some(worst) = breaches.first().map(|breach| breach.excess) else {
             return Round::Settled;
         };
-        let urgent = knob("URGENT", URGENT);
-        breaches.retain(|breach| breach.excess >= urgent * worst);
-        self.work += PER_VERTEX * self.successors.cut(&target, &mut self.pairs, &breaches).len();
+        breaches.retain(|breach| breach.excess >= URGENT * worst);
+        self.work += PER_VERTEX
+            * self.successors.cut(&target, &mut self.pairs, &breaches, |_, _, bound| bound).len()
+                as u64;
         Round::Cut
     }
 
@@ -151,11 +172,11 @@ impl<'a> Erosion<'a> {
             admitted.cut(&padded, bound);
         }
         let limits = |kind| self.frame.limits.iter().filter(move |limit| limit.kind == kind);
-        for (normal, bound) in limits(Kind::Input).flat_map(sides) {
+        for (normal, bound) in limits(Kind::Input).flat_map(sides_of) {
             admitted.cut(&normal, bound + MARGIN);
         }
         let outputs: Vec<f64> = limits(Kind::Output)
-            .flat_map(sides)
+            .flat_map(sides_of)
             .flat_map(|(normal, bound)| normal.into_iter().take(states).chain([bound]))
             .collect();
 
@@ -174,11 +195,23 @@ impl<'a> Erosion<'a> {
 
         let (first, target) =
             (admitted.rows(), Target::new(&mut self.frame, facets.as_slice(), needed, cut));
+        let rim = self.shadow.rim.iter().filter_map(|&vertex| self.pairs.vertex(vertex));
+        let rim: Vec<f64> = rim.flatten().copied().collect();
+        let mut heights = vec![0.0; rim.len() / size];
+        let mut deepened = |admitted: &Carving, normal: &[f64], bound: f64| {
+            let further = (DEEPER * (admitted.len() as f64 / ROOMY).powi(3)).min(DEEPEST);
+            if further < ball {
+                return bound;
+            }
+            matrix_vector(&rim, normal, &mut heights);
+            let lowest = heights.iter().map(|height| height + RIM - FILTER_ROW);
+            lowest.fold(bound - further, f64::max).min(bound)
+        };
         let mut untried: Vec<usize> = (0..admitted.numbers()).collect();
         while !untried.is_empty() {
-            self.work += untried.len() * (self.successors.cost(&target) + PER_VERTEX);
+            self.work += untried.len() as u64 * (self.successors.cost(&target) as u64 + PER_VERTEX);
             let breaches = self.successors.breaches(&target, &admitted, &untried, self.threads);
-            untried = self.successors.cut(&target, &mut admitted, &breaches);
+            untried = self.successors.cut(&target, &mut admitted, &breaches, &mut deepened);
             untried.sort_unstable();
             untried.dedup();
             if admitted.len() > most {
@@ -187,9 +220,6 @@ impl<'a> Erosion<'a> {
         }
         for (_, normal, bound) in admitted.facets().filter(|(number, ..)| *number >= first) {
             rows.push_row(&[normal, &[bound]].concat());
-        }
-        if knob("TRACE", 0.0) > 0.0 {
-            eprintln!("facets {} rows {} vertices {}", facets.rows(), rows.rows(), admitted.len());
         }
         Some([facets, rows])
     }

@@ -71,6 +71,7 @@ pub(super) fn ties_rows(problem: &Problem, samples: &Samples) -> bool {
 }
 
 /// A model set's vertices, with the samples that make it.
+#[derive(Clone)]
 pub(super) struct Family {
     pub samples: Samples,
     pub models: Models,
@@ -79,6 +80,18 @@ pub(super) struct Family {
 }
 
 impl Family {
+    /// From models that are proved for these samples.
+    pub fn of(
+        samples: Samples,
+        mut models: Models,
+        coupled: bool,
+        frame: &Frame,
+        nominal: &Matrix,
+    ) -> Result<Self, certificate::Error> {
+        let factors = scaled(frame, nominal, &models.vertices(coupled)?);
+        Ok(Self { samples, models, coupled, factors })
+    }
+
     /// Starts from the set's supporting samples, and adds those that cut a vertex off.
     pub fn new(
         set: &ModelSet,
@@ -100,8 +113,7 @@ impl Family {
             let vertices = models.vertices(coupled)?;
             let deepest = keep_cutting(set, frame, &vertices, &mut others, threads);
             if others.is_empty() {
-                let factors = scaled(frame, set.nominal(), &vertices);
-                return Ok(Self { samples, models, coupled, factors });
+                return Self::of(samples, models, coupled, frame, set.nominal());
             }
             chosen.extend(if others.len() <= FEW { &others } else { &deepest });
             chosen.sort_unstable();

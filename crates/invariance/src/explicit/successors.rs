@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use active_set::kernel::{add_rows, axpy};
+use active_set::kernel::{add_rows, axpy_inline as axpy};
 use dense::{Matrix, Threads};
 use polytope::Carving;
 
@@ -11,6 +11,9 @@ use crate::frame::Frame;
 
 /// Vertices are shared out among threads in runs of this many multiplications, about 0.2 ms.
 const RUN: usize = 1_000_000;
+
+/// With no more vertex models than this, every facet is tried with each.
+const FEW: usize = 8;
 
 /// How far inside a facet a next state must lie: by a ball of radius `all` in the whole state, and
 /// another in the outputs. The entries that only remember have little room, so the second spares them.
@@ -125,8 +128,8 @@ impl<'a> Successors<'a> {
 
     /// About how many multiplications it takes to try one pair.
     pub fn cost(&self, target: &Target) -> usize {
-        let exact = if self.boxed { 1 } else { 3 };
-        exact * self.maps.as_slice().len() + target.table.as_slice().len()
+        let tries = if self.boxed { 1 } else { 3 };
+        tries * (self.maps.as_slice().len() + target.table.as_slice().len())
     }
 
     fn load(&self, pair: &[f64], images: &mut Vec<f64>) {
@@ -158,7 +161,22 @@ impl<'a> Successors<'a> {
             return None;
         }
         let mut worst = highest(&scratch.bounds);
-        if !self.boxed {
+        if !self.boxed && self.maps.columns() <= FEW * states {
+            // A factor of several rows is the only one with several vertices, and comes first.
+            let Scratch { images, bounds, values, weights } = scratch;
+            let listed = &self.factors[0];
+            bounds.fill(f64::NEG_INFINITY);
+            weights[states..2 * states].fill(0.0);
+            for vertex in 0..listed.vertices.len() {
+                listed.rows.clone().for_each(|i| weights[i] = images[self.spans[i].start + vertex]);
+                add_rows(1.0, target.table.as_slice(), weights, zeroed(values, target.len()));
+                bounds
+                    .iter_mut()
+                    .zip(&*values)
+                    .for_each(|(a, b)| *a = if *b > *a { *b } else { *a });
+            }
+            worst = highest(bounds);
+        } else if !self.boxed {
             // The box around the next states says which facets are worth trying.
             let first = std::mem::take(&mut worst).0;
             for facet in std::iter::once(first).chain((0..target.len()).filter(|k| *k != first)) {
@@ -217,12 +235,19 @@ impl<'a> Successors<'a> {
     }
 
     /// Cuts off each vertex that an earlier cut has not removed, and returns the new vertices' numbers.
-    pub fn cut(&self, target: &Target, pairs: &mut Carving, breaches: &[Breach]) -> Vec<usize> {
+    /// `adjust` has the last word on each row's bound.
+    pub fn cut(
+        &self,
+        target: &Target,
+        pairs: &mut Carving,
+        breaches: &[Breach],
+        mut adjust: impl FnMut(&Carving, &[f64], f64) -> f64,
+    ) -> Vec<usize> {
         let (mut scratch, mut fresh) = (Scratch::default(), Vec::new());
         for Breach { vertex, facet, pair, .. } in breaches {
             if pairs.vertex(*vertex) == Some(&pair[..pair.len() - 1]) {
                 let (normal, bound) = self.row(target, *facet, pair, &mut scratch);
-                if pairs.cut_off(*vertex, &normal, bound) {
+                if pairs.cut_off(*vertex, &normal, adjust(pairs, &normal, bound)) {
                     fresh.extend(pairs.fresh());
                 }
             }

@@ -8,7 +8,8 @@ const CANCELLED: f64 = 1e-12;
 /// The projection of a [`Carving`] on its first coordinates.
 #[derive(Clone, Debug, Default)]
 pub struct Shadow {
-    /// The numbers of the vertices that land on its boundary. Its own vertices are among their images.
+    /// The numbers of the vertices that land where several of its facets meet. Its own vertices are
+    /// among their images.
     pub rim: Vec<usize>,
     /// Rows `normal · x <= bound` that describe it: each normal, of length 1, and then its bound.
     /// Where the carving has a degenerate vertex, some may be redundant.
@@ -83,7 +84,7 @@ impl Carving {
                 now.eliminate(column, size + 1, most, &mut next);
                 std::mem::swap(&mut now, &mut next);
             }
-            if !now.supports.is_empty() {
+            if now.supports.len() >= kept {
                 shadow.rim.push(vertex);
             }
             for (support, row) in now.supports.iter().zip(now.rows.chunks_exact(size + 1)) {
