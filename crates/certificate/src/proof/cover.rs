@@ -49,9 +49,15 @@ fn suggest(g: &Matrix, h: &[f64], sides: &[Interval], loosening: f64) -> Option<
     let units: Vec<f64> = sides.iter().map(|side| side.magnitude()).collect();
     let mut carving = Carving::cube(g.columns(), 2.0)?;
     let mut origins = vec![None; carving.rows()];
-    for (i, row) in g.scaled(&vec![1.0; h.len()], &units).iter_rows().enumerate() {
+    let scaled = g.scaled(&vec![1.0; h.len()], &units);
+    let reach: Vec<f64> =
+        scaled.iter_rows().map(|row| row.iter().map(|entry| entry.abs()).sum()).collect();
+    // The nearest rows go first, so that few vertices are made only to be cut off.
+    let mut order: Vec<usize> = (0..h.len()).collect();
+    order.sort_by(|&a, &b| (h[a] / reach[a]).total_cmp(&(h[b] / reach[b])));
+    for i in order {
         let share = loosening * (1.0 + (1e3 * (i as f64 + 0.3).sqrt()).fract());
-        if carving.cut(row, h[i] + share * row.iter().map(|entry| entry.abs()).sum::<f64>()) {
+        if carving.cut(scaled.row(i), h[i] + share * reach[i]) {
             origins.push(Some(i));
         }
         if carving.len() > MOST_VERTICES {

@@ -3,7 +3,9 @@
 //! The safe states are those that meet the state rows, the facets. The next state is linear in the
 //! admitted pair and in each factor of the model, so a facet's value there is largest at vertices.
 
-use active_set::kernel::add_rows;
+use std::ops::Range;
+
+use active_set::kernel::{add_rows, axpy_inline};
 use active_set::{QuadraticProgram, Status};
 use dense::Matrix;
 use exact::Interval;
@@ -56,13 +58,27 @@ pub fn check(
     check_inputs(set, models, &cover::vertices(&g, &h, sides, "the safe set")?)
 }
 
-/// Some entries of the scaled next state, in floating point, for each vertex of a factor.
+/// One entry of the scaled next state, in floating point, for each vertex of its factor.
 struct Images {
-    entries: usize,
-    /// A column for each vertex and entry; a row for each entry of the pair, and for 1.
+    /// A column for each vertex; a row for each entry of the pair, and for 1.
     maps: Matrix,
-    /// The facets' weights on these entries, a row for each entry.
-    weights: Matrix,
+    /// Each facet's weight on this entry.
+    weights: Vec<f64>,
+}
+
+/// The least and the greatest of some numbers, in an order that suits vector instructions.
+fn ends(values: &[f64]) -> (f64, f64) {
+    let (mut low, mut high) = ([f64::MAX; 8], [f64::MIN; 8]);
+    let mut take = |values: &[f64]| {
+        for ((low, high), value) in low.iter_mut().zip(&mut high).zip(values) {
+            *low = if *value < *low { *value } else { *low };
+            *high = if *value > *high { *value } else { *high };
+        }
+    };
+    let (eights, rest) = values.as_chunks::<8>();
+    eights.iter().for_each(|eight| take(eight));
+    take(rest);
+    (low.into_iter().fold(f64::MAX, f64::min), high.into_iter().fold(f64::MIN, f64::max))
 }
 
 /// Every admitted pair leads two margins inside every facet.
@@ -91,7 +107,7 @@ fn check_successors(
 
     // `blur` is how far an entry of the next state can be from its floating image. It also covers
     // the rounding of the sum in which a facet weighs that image.
-    let (mut blur, mut all) = (vec![0.0_f64; states], Vec::new());
+    let (mut blur, mut all, mut spans) = (vec![0.0_f64; states], Vec::new(), Vec::new());
     for (first, entries, maps) in
         factors.iter().map(scaled).chain([others]).filter(|(_, entries, _)| *entries > 0)
     {
@@ -101,8 +117,12 @@ fn check_successors(
                 dot(&reach, radius) + rounding(reach.len() + 2 * states, dot(&reach, middle));
             blur[first + k % entries] = blur[first + k % entries].max(error.magnitude());
         }
-        let weights = facets.block(0..facets.rows(), first..first + entries).transpose();
-        all.push(Images { entries, maps: middle.transpose(), weights });
+        spans.push(all.len()..all.len() + entries);
+        for entry in 0..entries {
+            let own: Vec<usize> = (entry..middle.rows()).step_by(entries).collect();
+            let maps = middle.select_rows(&own).transpose();
+            all.push(Images { maps, weights: facets.column_at(first + entry) });
+        }
     }
     let (blur, mut disturbance): (Vec<Interval>, _) =
         (blur.into_iter().map(ball).collect(), basis.disturbance.clone());
@@ -115,40 +135,39 @@ fn check_successors(
     let tame = blur.iter().all(|blur| blur.magnitude() <= 1e6) && facets.max_abs() <= 1e6;
     Claim::Invariance.needs(tame, || "the model or the facets are too large".into())?;
 
-    let work = pairs.rows() * room.len() * states;
-    let runs =
-        models.threads.when(work > 4 * WORTH_A_THREAD).map(pairs.rows().div_ceil(RUN), |run| {
-            let [mut total, mut most, mut value] = [0; 3].map(|_| vec![0.0; room.len()]);
-            let mut next = Vec::new();
-            pairs.iter_rows().skip(run * RUN).take(RUN).try_for_each(|pair| {
-                total.fill(0.0);
-                for Images { entries, maps, weights } in &all {
-                    next.clear();
-                    next.resize(maps.columns(), 0.0);
-                    add_rows(1.0, maps.as_slice(), pair, &mut next);
-                    if *entries == 1 {
-                        let ends = next.iter().fold((f64::MAX, f64::MIN), |(low, high), x| {
-                            (low.min(*x), high.max(*x))
-                        });
-                        next.splice(.., [ends.0, ends.1]);
-                    }
-                    most.fill(f64::MIN);
-                    for image in next.chunks_exact(*entries) {
-                        value.fill(0.0);
-                        add_rows(1.0, weights.as_slice(), image, &mut value);
-                        most.iter_mut().zip(&value).for_each(|(most, value)| {
-                            *most = if value > most { *value } else { *most }
-                        });
-                    }
-                    total.iter_mut().zip(&most).for_each(|(total, most)| *total += most);
+    let each = room.len() * states + all.iter().map(|own| own.maps.as_slice().len()).sum::<usize>();
+    let large = pairs.rows() * each > 20 * WORTH_A_THREAD;
+    let runs = models.threads.when(large).map(pairs.rows().div_ceil(RUN), |run| {
+        let mut next: Vec<_> = all.iter().map(|own| vec![0.0; own.maps.columns()]).collect();
+        let (mut boxed, mut values) = (vec![0.0; room.len()], Vec::new());
+        pairs.iter_rows().skip(run * RUN).take(RUN).try_for_each(|pair| {
+            // The box around the next states settles most facets, and all if no rows are coupled.
+            boxed.fill(0.0);
+            for (Images { maps, weights }, next) in all.iter().zip(&mut next) {
+                next.fill(0.0);
+                add_rows(1.0, maps.as_slice(), pair, next);
+                let (low, high) = ends(next);
+                for (sum, weight) in boxed.iter_mut().zip(weights) {
+                    *sum += weight * if *weight > 0.0 { high } else { low };
                 }
-                let holds =
-                    total.iter().zip(&room).fold(true, |all, (total, room)| all & (total <= room));
-                Claim::Invariance.needs(holds, || {
-                    format!("the scaled pair {:?} can lead outside", &pair[..pair.len() - 1])
-                })
+            }
+            let mut most = |facet: usize, factor: &Range<usize>| {
+                values.clear();
+                values.resize(next[factor.start].len(), 0.0);
+                factor
+                    .clone()
+                    .for_each(|i| axpy_inline(all[i].weights[facet], &next[i], &mut values));
+                ends(&values).1
+            };
+            let holds = (0..room.len()).all(|facet| {
+                boxed[facet] <= room[facet]
+                    || spans.iter().map(|factor| most(facet, factor)).sum::<f64>() <= room[facet]
+            });
+            Claim::Invariance.needs(holds, || {
+                format!("the scaled pair {:?} can lead outside", &pair[..pair.len() - 1])
             })
-        });
+        })
+    });
     runs.into_iter().collect()
 }
 

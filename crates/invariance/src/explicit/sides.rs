@@ -41,7 +41,7 @@ impl From<Effort> for Budget {
     fn from(effort: Effort) -> Self {
         match effort {
             Effort::Quick => {
-                Self { work: 3_000_000_000, vertices: 60_000, thinning: 100.0, entries: 6 }
+                Self { work: 6_000_000_000, vertices: 60_000, thinning: 100.0, entries: 6 }
             }
             Effort::Thorough => Self {
                 work: 30_000_000_000,

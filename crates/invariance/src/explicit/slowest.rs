@@ -15,6 +15,9 @@ type Small = [[f64; N]; N];
 const POWERS: usize = 8;
 const MOST_CHOICES: usize = 12;
 
+/// Only this many are reported at once: most of the others are mended with them.
+const AT_ONCE: usize = 6;
+
 /// `L⁻¹ (A + B K) L`, as a sum of one term from each factor.
 pub(super) struct Loops {
     terms: Vec<Vec<Small>>,
@@ -95,8 +98,11 @@ impl Loops {
         }
         found.sort_unstable();
         found.dedup();
-        found.retain(|choice| Matrix::from(self.at(choice)).spectral_norm() > rate);
-        if found.iter().all(|choice| known.contains(choice)) {
+        let norm = |choice: Vec<usize>| (Matrix::from(self.at(&choice)).spectral_norm(), choice);
+        let mut found: Vec<_> = found.into_iter().map(norm).filter(|(norm, _)| *norm > rate).collect();
+        found.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut found: Vec<_> = found.into_iter().take(AT_ONCE).map(|(_, choice)| choice).collect();
+        if found.is_empty() {
             let unpadded =
                 |term: &Small| Matrix::from_fn(self.states, self.states, |i, j| term[i][j]);
             let lists: Vec<Vec<Matrix>> =
