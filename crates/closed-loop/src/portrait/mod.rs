@@ -4,7 +4,7 @@ mod plane;
 
 use certificate::Design;
 use dense::Matrix;
-use nonstochastic::Tracking;
+use nonstochastic::{Options, Policy, Tracking};
 use problem::{Bounds, Samples};
 
 pub use self::plane::{Plane, planes};
@@ -37,8 +37,9 @@ pub fn residual_bounds(design: &Design) -> Bounds {
     bounds
 }
 
-/// The default controller with the filter and then without, sent past the first output's upper
-/// limit and then past its lower one. The model and the disturbance push toward the nearest limit.
+/// The gradient policy, which knows of no limit, with the filter and then without. It is sent past
+/// the first output's upper limit and then past its lower one. The model and the disturbance push
+/// toward the nearest limit.
 pub fn stress(design: &Design) -> Scenario {
     let ((m, n), limits) = (design.gain().shape(), design.limits());
     let (centre, radii) = (limits.centre(), limits.radii());
@@ -55,9 +56,10 @@ pub fn stress(design: &Design) -> Scenario {
         }
         Goal { from, cost }
     };
+    let options = Options { policy: Some(Policy::Gradient), ..Options::default() };
     let contender = |name: &str, unfiltered| Contender {
         name: name.into(),
-        settings: Settings { unfiltered, ..Settings::default() },
+        settings: Settings { options: options.clone(), unfiltered, ..Settings::default() },
     };
     Scenario {
         steps: 2 * hold,

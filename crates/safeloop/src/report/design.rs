@@ -1,7 +1,7 @@
 //! The report of `safeloop design`.
 
 use certificate::{Design, Method};
-use closed_loop::portrait::stress;
+use closed_loop::portrait::{Plane, stress};
 use closed_loop::simulation::simulate;
 use dense::Threads;
 use invariance::Coverage;
@@ -43,8 +43,8 @@ impl Certified<'_> {
         let Self { study, models, design, .. } = *self;
         let mut page = Page::new(KIND, &study.file.path);
         self.verdict(&mut page);
-        self.safe_set(&mut page);
-        self.run(&mut page);
+        let planes = self.safe_set(&mut page);
+        self.run(&mut page, &planes);
         if !models.samples().is_empty() {
             history::log(&mut page, study, models.samples());
             history::against_the_bound(&mut page, &study.names(), models, design);
@@ -59,14 +59,14 @@ impl Certified<'_> {
         let promise = format!(
             "From any state in the safe set, the filter keeps the plant within its limits forever, \
              whatever the controller asks for. This is proved, rounding included, for every model \
-             that agrees with {}.",
-            self.study.source(steps)
+             that agrees with {}, under the assumptions below.",
+            history::source(self.study, steps)
         );
         page.notice(Tone::Good, "Certified", &promise);
         let share = self.coverage.map(|Coverage { share, upper_bound, error }| {
             let about = if error > 0.0 { "about " } else { "" };
             let (share, most) = (percent(share), percent(upper_bound));
-            ("Safe share of the limits", format!("{about}{share}\nno set can pass {about}{most}"))
+            ("Safe part of the limits", format!("{about}{share}\nat best {about}{most}"))
         });
         let decay = design.decay().map_or("none\nthe safe set does not need one".into(), |decay| {
             format!("{}\nkappa {}", number(decay.rate), number(decay.kappa))
@@ -80,10 +80,10 @@ impl Certified<'_> {
         let figures = [share, Some(("Proved decay rate", decay)), need, Some(("Plant", size))];
         page.figures(figures.into_iter().flatten());
         page.text(&findings::assumption(self.study));
-        self.notes.iter().for_each(|note| page.notice(Tone::Doubtful, "", note));
+        page.notes(self.notes);
     }
 
-    fn safe_set(&self, page: &mut Page) {
+    fn safe_set(&self, page: &mut Page) -> Vec<Plane> {
         let (design, tables) = (self.design, self.design.tables());
         let (planes, count) = safe_set::planes(design, MOST_PLANES);
         let kind = match design.method() {
@@ -94,7 +94,11 @@ impl Certified<'_> {
         };
         let reading = match tables.states {
             1 => "The chart shows the inputs that the filter passes at each safe state.",
-            2 => "The plant must start in it, and then never leaves it.",
+            2 => {
+                "The plant must start in it. The second chart shows the inputs that the filter \
+                 passes: for some value of the other state (shadow), and with that state at the \
+                 operating point (slice)."
+            }
             _ => {
                 "A point of a shadow is safe for some values of the other states. A point of a \
                  slice is safe with the others at the operating point."
@@ -105,28 +109,39 @@ impl Certified<'_> {
             "{kind}; the filter checks {}. {reading}",
             counted(tables.rows(), "row")
         ));
-        page.charts(planes.iter().map(|plane| safe_set::chart(design, plane)));
+        let with_input = (tables.states == 2).then(|| Plane::new(design, [0, 2])).flatten();
+        page.charts(
+            planes
+                .iter()
+                .chain(&with_input)
+                .map(|plane| safe_set::chart(design, plane))
+                .collect::<Vec<_>>(),
+        );
         if count > MOST_PLANES {
             page.text(&format!(
                 "These are the {MOST_PLANES} most strongly coupled of {count} pairs."
             ));
         }
+        planes
     }
 
-    fn run(&self, page: &mut Page) {
+    fn run(&self, page: &mut Page, planes: &[Plane]) {
         let (scenario, first) = (stress(self.design), &Signals::of(self.design).outputs[0]);
         page.section("A run with and without the filter");
         page.text(&format!(
-            "The default controller is told to take {first} past its upper limit, and then past its \
+            "A learning controller that knows of no limit is told to take {first} past its upper limit, and then past its \
              lower one. At each step, the model and the disturbance are those that push hardest \
              toward the nearest limit."
         ));
         match simulate(self.design, &scenario, Threads::All) {
             Ok(traces) => {
                 runs::scores(page, &scenario, &traces);
-                runs::signals(page, self.design, &scenario, &traces);
+                let mut charts = runs::signals(self.design, &scenario, &traces);
+                let plane = planes.iter().find(|plane| plane.axes[0] == 0);
+                charts.splice(1..1, plane.map(|plane| runs::paths(self.design, plane, &traces)));
+                page.charts(charts);
             }
-            Err(error) => page.notice(Tone::Doubtful, "", &format!("It cannot be run: {error}.")),
+            Err(error) => page.notes([format!("It cannot be run: {error}.")]),
         }
     }
 
@@ -137,7 +152,7 @@ impl Certified<'_> {
         page.text("The gain K of u = u₀ + K (x − x₀), where x₀ and u₀ are the operating point.");
         page.matrix(&signals.inputs, &states, design.gain());
         let columns = [&limits.lower, &design.draft().operating_point, &limits.upper];
-        let across = ["least within the limits", "operating point", "greatest"].map(String::from);
+        let across = ["lower limit", "operating point", "upper limit"].map(String::from);
         page.grid(&[states, signals.inputs].concat(), &across, |i, j| number(columns[j][i]));
     }
 }

@@ -1,8 +1,7 @@
 //! The sections on the log and on the models that explain it.
 
-use certificate::Design;
+use certificate::{Design, Method};
 use closed_loop::portrait::{residual_bounds, residuals};
-use dense::Matrix;
 use plot::{Chart, Color};
 use problem::Samples;
 use sysid_smi::{ModelSet, Ranges};
@@ -11,16 +10,28 @@ use super::page::{Page, steps};
 use crate::study::Study;
 use crate::words::{number, percent};
 
-/// More residuals than these are drawn as a line, which keeps every peak when it is thinned.
-const MOST_DOTS: usize = 800;
+/// More residuals than these are drawn as the range and the mean of each of so many stretches.
+const MOST_DOTS: usize = 600;
+const STRETCHES: usize = 100;
 /// The most outputs that one chart of bars has room for.
 const BARS: usize = 10;
+
+/// Where the knowledge of the plant comes from, without the log's folder.
+pub fn source(study: &Study, steps: usize) -> String {
+    let phrase = study.source(steps);
+    let log = study
+        .log
+        .files()
+        .first()
+        .and_then(|path| Some((path.to_str()?, path.file_name()?.to_str()?)));
+    log.map_or(phrase.clone(), |(path, name)| phrase.replace(path, name))
+}
 
 /// The outputs and the inputs of the log.
 pub fn log(page: &mut Page, study: &Study, samples: &Samples) {
     let (layout, names, time) = (study.layout(), study.names(), steps(samples.len()));
     page.section("The log");
-    page.text(&format!("The {}, one after another.", study.source(samples.len())));
+    page.text(&format!("The {}.", source(study, samples.len())));
     // The regressor ends with the acting inputs, the measured disturbances and the offset's 1.
     let acting = layout.lags * (layout.outputs + layout.inputs) - layout.inputs;
     page.charts(names.iter().enumerate().map(|(k, name)| {
@@ -50,11 +61,32 @@ pub fn against_the_bound(page: &mut Page, names: &[String], models: &ModelSet, d
     ));
     page.charts((0..residuals.columns()).map(|i| {
         let (chart, values) = (Chart::new(&names[i]).labels("step", ""), residuals.column_at(i));
-        let draw = if time.len() > MOST_DOTS { Chart::line } else { Chart::points };
-        draw(chart, "residual", &time, &values, Color::Blue)
-            .horizontal(bound, bounds.lower[i], Color::Red)
-            .horizontal(bound, bounds.upper[i], Color::Red)
+        let chart = match time.len() {
+            ..=MOST_DOTS => chart.points("residual", &time, &values, Color::Blue),
+            _ => by_stretches(chart, &time, &values),
+        };
+        chart.horizontal(bound, bounds.lower[i], Color::Red).horizontal(
+            bound,
+            bounds.upper[i],
+            Color::Red,
+        )
     }));
+}
+
+fn by_stretches(chart: Chart, time: &[f64], values: &[f64]) -> Chart {
+    let each = |values: &[f64], sum_up: fn(&[f64]) -> f64| -> Vec<f64> {
+        values.chunks(values.len().div_ceil(STRETCHES)).map(sum_up).collect()
+    };
+    let mean = |stretch: &[f64]| stretch.iter().sum::<f64>() / stretch.len() as f64;
+    let least = each(values, |stretch| stretch.iter().copied().fold(f64::INFINITY, f64::min));
+    let most = each(values, |stretch| stretch.iter().copied().fold(f64::NEG_INFINITY, f64::max));
+    let time = each(time, mean);
+    chart.band("range", &time, &least, &most, Color::Blue).line(
+        "mean",
+        &time,
+        &each(values, mean),
+        Color::Blue,
+    )
 }
 
 /// The range of each entry of the model, and what the ranges do to a prediction.
@@ -64,17 +96,32 @@ pub fn models(page: &mut Page, study: &Study, models: &ModelSet, design: &Design
     page.section("The models");
     page.text(
         "Each row predicts an output from the signals across the top. An entry shows the nominal \
-         model, and below it the range over all models that the design is proved for.",
+         model, and under it how much lower and higher it is in any model of the set.",
     );
     let next: Vec<String> = names.iter().map(|name| format!("next {name}")).collect();
     page.grid(&next, &study.regressor_names(), |i, j| {
-        let [nominal, low, high] = [nominal, &lower, &upper].map(|m: &Matrix| number(m[(i, j)]));
-        if low == high { nominal } else { format!("{nominal}\n{low} to {high}") }
+        let entry = nominal[(i, j)];
+        let rough = |reach: f64| number(format!("{:.1e}", reach.max(0.0)).parse().unwrap_or(reach));
+        match lower[(i, j)] < upper[(i, j)] {
+            true => format!(
+                "{}\n-{} +{}",
+                number(entry),
+                rough(entry - lower[(i, j)]),
+                rough(upper[(i, j)] - entry)
+            ),
+            false => number(entry),
+        }
     });
+    if design.method() == Method::Lifted {
+        prediction_error(page, names, design);
+    }
+}
 
+/// What a lifted design allows for. An explicit one follows each model, and needs no such bound.
+fn prediction_error(page: &mut Page, names: &[String], design: &Design) {
     page.text(
-        "The charts show how far one step can differ from the nominal model's prediction, anywhere \
-         within the limits. The part beyond the disturbance is the price of not knowing the model.",
+        "The design allows for this much error in one step of its prediction, anywhere within the \
+         limits. The part beyond the disturbance is the price of not knowing the model.",
     );
     let sizes = design.limits().radii();
     let [error, noise] = [design.prediction_error(), &residual_bounds(design)].map(|bounds| {

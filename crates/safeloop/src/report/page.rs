@@ -1,6 +1,6 @@
 //! The HTML of a page. Every text that comes in is escaped here, and nowhere else.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use dense::Matrix;
 use plot::Chart;
@@ -18,7 +18,6 @@ const MOST_CHARTS: usize = 32;
 #[derive(Clone, Copy)]
 pub enum Tone {
     Good,
-    Doubtful,
     Bad,
 }
 
@@ -26,6 +25,13 @@ pub struct Page(String);
 
 fn escaped(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
+/// A message, with what it has between backticks as code.
+fn with_code(text: &str) -> String {
+    let part =
+        |(k, part)| if k % 2 == 1 { format!("<code>{part}</code>") } else { String::from(part) };
+    escaped(text).split('`').enumerate().map(part).collect()
 }
 
 /// A text whose lines after the first are small print.
@@ -39,7 +45,9 @@ fn with_small_print(text: &str) -> String {
 impl Page {
     /// A page of this kind, about this file.
     pub fn new(kind: &str, subject: &Path) -> Self {
-        let subject = subject.display().to_string();
+        // The file and its folder tell problems apart. The rest of the path is nobody's business.
+        let hidden = subject.components().count().saturating_sub(2);
+        let subject = PathBuf::from_iter(subject.components().skip(hidden)).display().to_string();
         let (kind, subject, style) = (escaped(kind), escaped(&subject), include_str!("page.css"));
         Self(format!(
             r#"<!DOCTYPE html>
@@ -66,15 +74,23 @@ impl Page {
         self.0 += &format!("<p>{}</p>\n", escaped(text));
     }
 
-    /// A coloured box. Its headline may be empty.
+    /// The verdict, in a coloured box.
     pub fn notice(&mut self, tone: Tone, headline: &str, text: &str) {
         let class = match tone {
             Tone::Good => "good",
-            Tone::Doubtful => "doubtful",
             Tone::Bad => "bad",
         };
-        let (headline, text) = (escaped(headline), escaped(text));
+        let (headline, text) = (escaped(headline), with_code(text));
         self.0 += &format!("<p class=\"notice {class}\"><strong>{headline}</strong>{text}</p>\n");
+    }
+
+    /// One box with all of these, if there are any.
+    pub fn notes(&mut self, notes: impl IntoIterator<Item: AsRef<str>>) {
+        let item = |note: &str| format!("<li>{}</li>\n", with_code(note));
+        let items: String = notes.into_iter().map(|note| item(note.as_ref())).collect();
+        if !items.is_empty() {
+            self.0 += &format!("<ul class=\"notice doubtful\">{items}</ul>\n");
+        }
     }
 
     /// The main figures, each with its name. A second line is small print.

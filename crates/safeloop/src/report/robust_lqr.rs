@@ -43,7 +43,7 @@ pub fn stabilized(subject: &Path, tuning: &Tuning) -> String {
         ("Slowest pole", format!("{}\nits radius, over all models", tuning.worst_radius())),
     ];
     page.figures(figures.into_iter().chain(unstable));
-    tuning.notes().for_each(|note| page.notice(Tone::Doubtful, "", note));
+    page.notes(tuning.notes());
 
     let nominal = models.nominal_gain(&tuning.weights);
     costs(&mut page, tuning);
@@ -52,7 +52,7 @@ pub fn stabilized(subject: &Path, tuning: &Tuning) -> String {
     page.text("With every digit, since a rounded gain need not stabilize.");
     let names = |letter, count| (1..=count).map(|k| format!("{letter}{k}")).collect::<Vec<_>>();
     let (inputs, states) = (names('u', models.inputs()), names('x', models.states()));
-    page.grid(&states, &inputs, |state, input| exact(design.gain[(input, state)]));
+    page.grid(&inputs, &states, |input, state| exact(design.gain[(input, state)]));
     page.finish()
 }
 
@@ -69,7 +69,7 @@ fn costs(page: &mut Page, tuning: &Tuning) {
         .histogram("", &design.costs, bins, Color::Blue)
         .vertical("mean", design.cost(), Color::Black);
     let mut shares =
-        Chart::new("Models that cost no more").labels("cost", "% of the models").log_x();
+        Chart::new("Share of the models within a cost").labels("cost", "% of the models").log_x();
     let fresh = tuning.fresh.iter().flat_map(|Fresh { found, nominal }| {
         let nominal = nominal
             .iter()
@@ -129,10 +129,13 @@ fn poles(page: &mut Page, tuning: &Tuning, nominal: Option<&Matrix>) {
     );
 
     page.section("Poles");
+    let all = counted(models.len(), "model");
+    let which = match shown().count() {
+        some if some < models.len() => format!("{some} of the design's {all}"),
+        _ => format!("the design's {all}"),
+    };
     page.text(&format!(
-        "The closed-loop poles of {} of the design's {}. A pole outside the unit circle is unstable.",
-        shown().count(),
-        counted(models.len(), "model"),
+        "The closed-loop poles of {which}. One outside the unit circle is unstable."
     ));
     let close = chart("A closer view").x_range(across.0, across.1).y_range(up.0, up.1);
     page.charts([chart("In the unit circle"), close]);

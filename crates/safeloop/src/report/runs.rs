@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use certificate::Design;
+use closed_loop::portrait::Plane;
 use closed_loop::simulation::{Scenario, Trace};
 use plot::{Chart, Color};
 use safety_filter::Status;
@@ -15,6 +16,10 @@ use crate::words::{counted, number};
 /// A chart is cut this many half ranges from the middle of the limits, so that a run which
 /// diverges does not flatten the others.
 const VIEW: f64 = 3.0;
+/// The room around what a chart shows, in half ranges.
+const ROOM: f64 = 0.12;
+/// A target is drawn where its weight, in units of the limits, is this share of the largest.
+const TRACKED: f64 = 0.01;
 const MOST_PLANES: usize = 4;
 
 pub fn simulation(
@@ -27,36 +32,41 @@ pub fn simulation(
     let mut page = Page::new("Simulation", subject);
     verdict(&mut page, scenario, traces);
     scores(&mut page, scenario, traces);
-    remarks.iter().for_each(|remark| page.notice(Tone::Doubtful, "", remark));
+    page.notes(remarks);
     page.section("Outputs and inputs");
-    signals(&mut page, design, scenario, traces);
+    page.charts(signals(design, scenario, traces));
     page.section("Cost");
     costs(&mut page, traces);
 
     page.section("Paths in the safe set");
-    let states = design.gain().columns();
-    page.charts(safe_set::planes(design, MOST_PLANES).0.iter().map(|plane| {
-        let chart = with_each(safe_set::shadow(design, plane), traces, |chart, trace, color| {
-            let [x, y] = plane.axes.map(|entry| column(trace, entry, states));
-            chart.line(&trace.name, &x, &y, color)
-        });
-        let cuts = [Chart::x_range, Chart::y_range].into_iter().zip(plane.axes);
-        cuts.fold(chart, |chart, (cut, entry)| within_view(chart, cut, design, traces, entry))
-    }));
+    let (planes, _) = safe_set::planes(design, MOST_PLANES);
+    page.charts(planes.iter().map(|plane| paths(design, plane, traces)));
 
     page.section("Disturbances");
+    let shared = traces.windows(2).all(|two| two[0].disturbances == two[1].disturbances);
     page.charts(Signals::of(design).outputs.iter().enumerate().map(|(i, name)| {
         let chart = Chart::new(&format!("on {name}")).labels("step", "");
-        with_each(chart, traces, |chart, trace, color| {
-            let values = trace.disturbances.column_at(i);
-            let shared = traces.iter().all(|other| other.disturbances == trace.disturbances);
-            match shared {
-                true => chart.line("", &steps(values.len()), &values, Color::Grey),
-                false => chart.line(&trace.name, &steps(values.len()), &values, color),
-            }
-        })
+        let draw = |chart: Chart, name: &str, trace: &Trace, color| {
+            chart.line(name, &steps(trace.costs.len()), &trace.disturbances.column_at(i), color)
+        };
+        match traces.first().filter(|_| shared) {
+            Some(trace) => draw(chart, "", trace, Color::Grey),
+            None => with_each(chart, traces, |chart, trace, color| {
+                draw(chart, &trace.name, trace, color)
+            }),
+        }
     }));
     page.finish()
+}
+
+/// The runs over the shadow of the safe set.
+pub fn paths(design: &Design, plane: &Plane, traces: &[Trace]) -> Chart {
+    let chart = with_each(safe_set::shadow(design, plane), traces, |chart, trace, color| {
+        let [x, y] = plane.axes.map(|entry| column(trace, entry));
+        chart.line(&trace.name, &x, &y, color)
+    });
+    let [(left, right), (bottom, top)] = plane.axes.map(|entry| view(design, traces, entry));
+    chart.x_range(left, right).y_range(bottom, top)
 }
 
 fn verdict(page: &mut Page, scenario: &Scenario, traces: &[Trace]) {
@@ -104,36 +114,46 @@ pub fn scores(page: &mut Page, scenario: &Scenario, traces: &[Trace]) {
     page.table(&rows);
 }
 
-/// Each output and input over time. Outputs that the cost weighs most come first, then the inputs.
-pub fn signals(page: &mut Page, design: &Design, scenario: &Scenario, traces: &[Trace]) {
+/// Each output and input over time: first those with a target, then those that go furthest.
+pub fn signals(design: &Design, scenario: &Scenario, traces: &[Trace]) -> Vec<Chart> {
     let (signals, limits, states) = (Signals::of(design), design.limits(), design.gain().columns());
-    let (time, sizes) = (steps(scenario.steps), limits.radii());
+    let (time, centre, sizes) = (steps(scenario.steps), limits.centre(), limits.radii());
     let weight = |i: usize| {
-        let weights = scenario.goals.iter().map(|goal| goal.cost.state_weight[i]);
-        weights.fold(0.0, f64::max) * sizes[i].powi(2)
+        let weights = scenario.goals.iter().filter_map(|goal| goal.cost.state_weight.get(i));
+        weights.fold(0.0, |most, weight| weight.max(most)) * sizes[i].powi(2)
     };
-    let mut entries: Vec<(usize, &String)> = signals.outputs.iter().enumerate().collect();
-    let heaviest = entries.iter().map(|(i, _)| weight(*i)).fold(0.0, f64::max);
-    let matters = |i: usize| weight(i) > heaviest / 100.0;
-    entries.sort_by_key(|(i, _)| !matters(*i));
-    let leading = entries.iter().filter(|(i, _)| matters(*i)).count().max(2).min(entries.len());
-    entries.splice(leading..leading, (states..).zip(&signals.inputs));
-
-    page.charts(entries.into_iter().map(|(entry, name)| {
-        let mut chart =
-            with_each(Chart::new(name).labels("step", ""), traces, |chart, trace, color| {
-                let draw = if entry < states { Chart::line } else { Chart::steps };
-                draw(chart, &trace.name, &time, &column(trace, entry, states), color)
-            });
-        if entry < states && matters(entry) {
+    let heaviest = (0..signals.outputs.len()).map(weight).fold(0.0, f64::max);
+    let is_tracked = |entry: usize| weight(entry) > TRACKED * heaviest;
+    let mut entries: Vec<_> =
+        (0..).zip(&signals.outputs).chain((states..).zip(&signals.inputs)).collect();
+    entries.sort_by_cached_key(|&(entry, _)| {
+        let values = traces.iter().flat_map(|trace| column(trace, entry));
+        let reach = values.fold(0.0, |reach, value| (value - centre[entry]).abs().max(reach));
+        (!is_tracked(entry), reach < sizes[entry] / 2.0)
+    });
+    let chart = |(entry, name): (usize, &String)| {
+        let draw = if entry < states { Chart::line } else { Chart::steps };
+        let chart = Chart::new(name).labels("step", "");
+        let mut chart = with_each(chart, traces, |chart, trace, color| {
+            draw(chart, &trace.name, &time, &column(trace, entry), color)
+        });
+        let (mut bottom, mut top) = view(design, traces, entry);
+        if is_tracked(entry) {
             let target = |t| scenario.goal_at(t).map_or(0.0, |goal| goal.cost.target[entry]);
             let targets: Vec<f64> = (0..scenario.steps).map(target).collect();
+            let room = ROOM * sizes[entry];
+            targets
+                .iter()
+                .for_each(|at| (bottom, top) = (bottom.min(at - room), top.max(at + room)));
             chart = chart.dashed("target", &time, &targets, Color::Black);
         }
-        within_view(chart, Chart::y_range, design, traces, entry)
-            .horizontal("limits", limits.lower[entry], Color::Red)
-            .horizontal("limits", limits.upper[entry], Color::Red)
-    }));
+        chart.y_range(bottom, top).horizontal("limits", limits.lower[entry], Color::Red).horizontal(
+            "limits",
+            limits.upper[entry],
+            Color::Red,
+        )
+    };
+    entries.into_iter().map(chart).collect()
 }
 
 fn costs(page: &mut Page, traces: &[Trace]) {
@@ -163,35 +183,31 @@ fn costs(page: &mut Page, traces: &[Trace]) {
     page.charts(charts.into_iter().flatten().collect::<Vec<_>>());
 }
 
-/// Draws each run in its own colour, the first on top.
+/// Draws each run in its own colour. The first is first in the legend, and lies on top.
 fn with_each(
     chart: Chart,
     traces: &[Trace],
     draw: impl Fn(Chart, &Trace, Color) -> Chart,
 ) -> Chart {
-    traces.iter().enumerate().rfold(chart, |chart, (k, trace)| draw(chart, trace, Color::nth(k)))
+    let runs = || traces.iter().enumerate().map(|(k, trace)| (trace, Color::nth(k)));
+    let listed =
+        runs().fold(chart, |chart, (trace, color)| chart.line(&trace.name, &[], &[], color));
+    runs().rfold(listed, |chart, (trace, color)| draw(chart, trace, color))
 }
 
 /// An entry of the whole state followed by the input, over a run.
-fn column(trace: &Trace, entry: usize, states: usize) -> Vec<f64> {
-    match entry.checked_sub(states) {
+fn column(trace: &Trace, entry: usize) -> Vec<f64> {
+    match entry.checked_sub(trace.states.columns()) {
         Some(input) => trace.inputs.column_at(input),
         None => trace.states.column_at(entry),
     }
 }
 
-/// Cuts an axis if some run leaves the view.
-fn within_view(
-    chart: Chart,
-    cut: fn(Chart, f64, f64) -> Chart,
-    design: &Design,
-    traces: &[Trace],
-    entry: usize,
-) -> Chart {
-    let (centre, reach) = (design.limits().centre()[entry], VIEW * design.limits().radii()[entry]);
-    let mut values = traces.iter().flat_map(|trace| column(trace, entry, design.gain().columns()));
-    match values.all(|value| (value - centre).abs() <= reach) {
-        true => chart,
-        false => cut(chart, centre - reach, centre + reach),
-    }
+/// The range of an axis that shows an entry's limits and, within [`VIEW`], all runs.
+fn view(design: &Design, traces: &[Trace], entry: usize) -> (f64, f64) {
+    let (centre, size) = (design.limits().centre()[entry], design.limits().radii()[entry]);
+    let values = traces.iter().flat_map(|trace| column(trace, entry));
+    let shares = values.map(|value| ((value - centre) / size).clamp(-VIEW, VIEW));
+    let (low, high) = shares.fold((-1.0, 1.0), |(low, high), at| (at.min(low), at.max(high)));
+    (centre + (low - ROOM) * size, centre + (high + ROOM) * size)
 }
