@@ -1,8 +1,11 @@
 //! Benchmarks, figures and checks of the workspace: `cargo xtask --help`. One task to a file.
 
+mod bench;
 mod docs;
 mod header;
 mod layers;
+mod package;
+mod picture;
 mod workspace;
 
 use clap::Parser;
@@ -11,6 +14,14 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Time every feature, and rewrite docs/performance.md.
+    Bench {
+        /// Time only the section with this word in its title, and leave the page as it is.
+        only: Option<String>,
+        /// Time this build of the command, in place of a fresh one.
+        #[arg(long)]
+        program: Option<std::path::PathBuf>,
+    },
     /// Build the documentation of every crate, with warnings denied.
     Docs,
     /// Generate the C header of the filter.
@@ -21,12 +32,23 @@ enum Task {
     },
     /// Check that the dependencies follow the order of docs/architecture.md.
     Layers,
+    /// Package the crates, and install and use them from outside the checkout.
+    Package,
+    /// Draw the README's picture.
+    Picture,
+    /// Measure one run of a program, for `bench`.
+    #[command(hide = true)]
+    Watch { words: Vec<String> },
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Bench { only, program } => bench::run(only.as_deref(), program),
         Task::Docs => docs::run(),
         Task::Header { check } => header::run(check),
         Task::Layers => layers::run(),
+        Task::Package => package::run(),
+        Task::Picture => picture::run(),
+        Task::Watch { words } => bench::watch(&words),
     }
 }
