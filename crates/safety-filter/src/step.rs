@@ -17,8 +17,11 @@ const REMOTE: f64 = 1e4;
 const PULL: f64 = 1e-4;
 const MOST_REPEATS: usize = 8;
 
-/// Solves with no cap from the user stop after this many iterations for each variable. The longest
-/// that the tests provoke takes under a fifth of it.
+/// A correction this small is the solver's noise, and the wanted input is tried in its place.
+const UNCHANGED: f64 = MARGIN / 64.0;
+
+/// Solves with no cap from the user stop after this many iterations for each variable. They end by
+/// themselves after a few; this only bounds the time if rounding should make one cycle.
 const PATIENCE: usize = 200;
 
 /// Below any slack that can be reached, so that nearing it makes the slack least.
@@ -198,7 +201,10 @@ impl<'a> Step<'a> {
             }
             self.give(Some(wanted), input);
             if !self.learn(goal, 0.0) {
-                return self.admitted(goal);
+                return self.admitted(goal) || {
+                    self.give(None, input);
+                    self.admitted(goal)
+                };
             }
         }
         false
@@ -215,7 +221,7 @@ impl<'a> Step<'a> {
                 travel = travel.max((found * CHEAP - *target).abs());
             }
         }
-        correction > TOLERANCE / 16.0 && travel * CHEAP > PULL * correction
+        correction > UNCHANGED && travel * CHEAP > PULL * correction
     }
 
     /// Turns `found` into an input in the user's units, and puts that very input into every row.
@@ -227,9 +233,11 @@ impl<'a> Step<'a> {
             let (place, low, high) =
                 (tables.states + j, tables.input_lower[j], tables.input_upper[j]);
             let value = tables.centre[place] + tables.scale[place] * self.found[j];
-            let same =
-                |other: &f64| (other - value).abs() <= tables.scale[place] * TOLERANCE / 16.0;
-            let exact = wanted.map(|wanted| wanted[j]).into_iter().chain([low, high]).find(same);
+            let near = |share: f64| {
+                move |other: &f64| (other - value).abs() <= tables.scale[place] * share
+            };
+            let unchanged = wanted.map(|wanted| wanted[j]).filter(near(UNCHANGED));
+            let exact = unchanged.or_else(|| [low, high].into_iter().find(near(TOLERANCE / 16.0)));
             *input = exact.unwrap_or(value).clamp(low, high);
             self.choice[j] = scaled(tables, place, *input);
         }

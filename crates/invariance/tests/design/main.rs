@@ -4,4 +4,5 @@
 
 mod adversary;
 mod campaign;
+mod lifted;
 mod plants;
