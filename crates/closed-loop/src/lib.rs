@@ -41,5 +41,5 @@ pub use pilot::{
 };
 pub use regulation::{sampled_plants, weights_from_limits};
 pub use remedies::{Remedies, Slower};
-pub use sampling::{Bias, WithinSteps, every_start, least_scale, other_starts};
+pub use sampling::{Bias, Start, WithinSteps, every_start, least_scale, other_starts};
 pub use watch::{Replay, Watch};

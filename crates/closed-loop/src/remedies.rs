@@ -175,8 +175,12 @@ impl Trials<'_> {
                 break;
             }
             tried = Some(every);
-            let all = every_start(&layout, runs, every).unwrap_or_default();
-            let Ok(report) = BoundReport::new(&slow, &all, &Default::default()) else { continue };
+            let all = every_start(&layout, runs, every);
+            let Ok(report) =
+                BoundReport::new(&slow, all.as_ref().unwrap_or(&samples), &Default::default())
+            else {
+                continue;
+            };
             let radius = |bound: &OutputBound| Some(two_digits(bound.suggested?, f64::ceil));
             let Some(upper) = report.outputs.iter().map(radius).collect::<Option<Vec<_>>>() else {
                 continue;

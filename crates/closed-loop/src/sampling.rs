@@ -10,6 +10,9 @@ const FIT_CUTOFF: f64 = 1e-13;
 /// The most start rows that are tried. Of more, an even spread is.
 const MOST_STARTS: usize = 32;
 
+/// Where an input moves this many times as much within other steps, it was held over those from row 0.
+const FAR_MORE: f64 = 3.0;
+
 /// The least scale of the disturbance set that explains the samples, whether or not it is above 1.
 /// `None` if they do not bound the model.
 pub fn least_scale(problem: &Problem, samples: Samples) -> Option<f64> {
@@ -20,28 +23,52 @@ pub fn least_scale(problem: &Problem, samples: Samples) -> Option<f64> {
     }
 }
 
-/// The least disturbance scale of the steps that start in rows 1, 2, .. instead of row 0, each
-/// with its row. The plant took these steps too, so a scale above 1 refutes the disturbance set.
-pub fn other_starts(problem: &Problem, runs: &[Run], every: usize) -> Vec<(usize, f64)> {
-    let scale = |first: usize| {
-        let thinned: Vec<Run> = runs.iter().map(|run| run.thinned(every, first)).collect();
-        Some((first, least_scale(problem, Samples::from_runs(&problem.layout(), &thinned).ok()?)?))
+/// How the steps fare that start in another row than row 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Start {
+    /// The first row of the first step.
+    pub row: usize,
+    /// Their least disturbance scale.
+    pub scale: f64,
+    /// Whether a scale above 1 refutes the disturbance set. It does not where the input moves far
+    /// more within these steps than within those from row 0, since a controller holds its input.
+    pub counts: bool,
+}
+
+/// The steps that start in rows 1, 2, .. instead of row 0. The plant took these too.
+pub fn other_starts(problem: &Problem, runs: &[Run], every: usize) -> Vec<Start> {
+    let judge = |(row, counts): (usize, bool)| {
+        let thinned: Vec<Run> = runs.iter().map(|run| run.thinned(every, row)).collect();
+        let scale = least_scale(problem, Samples::from_runs(&problem.layout(), &thinned).ok()?)?;
+        Some(Start { row, scale, counts })
     };
-    starts(every).skip(1).filter_map(scale).collect()
+    starts(runs, every).into_iter().skip(1).filter_map(judge).collect()
 }
 
-fn starts(every: usize) -> impl Iterator<Item = usize> {
-    (0..every).step_by(every.div_ceil(MOST_STARTS).max(1))
+/// The start rows to try, from row 0, each with whether it [counts](Start::counts).
+fn starts(runs: &[Run], every: usize) -> Vec<(usize, bool)> {
+    let (every, inputs) =
+        (every.max(1), runs.iter().map(|run| run.inputs.columns()).min().unwrap_or(0));
+    let movement = |first: usize, j: usize| -> f64 {
+        let within = |run: &Run| -> f64 {
+            let steps = (first..run.inputs.rows().saturating_sub(every - 1)).step_by(every);
+            let spans = steps.map(|start| span((start..start + every).map(|t| run.inputs[(t, j)])));
+            spans.map(|(low, high)| high - low).sum()
+        };
+        runs.iter().map(within).sum()
+    };
+    let most: Vec<f64> = (0..inputs).map(|j| FAR_MORE * movement(0, j)).collect();
+    let rows = (0..every).step_by(every.div_ceil(MOST_STARTS));
+    rows.map(|row| (row, (0..inputs).all(|j| movement(row, j) <= most[j]))).collect()
 }
 
-/// The steps from row 0 and from the [`other_starts`] together, all of which the one true model
-/// explains. `None` if a step is a single row, or the runs do not fit the layout.
+/// The steps from row 0 and from the [`other_starts`] that count, all of which the one true model
+/// explains. `None` if no other start counts, or the runs do not fit the layout.
 pub fn every_start(layout: &Layout, runs: &[Run], every: usize) -> Option<Samples> {
-    if every <= 1 {
-        return None;
-    }
-    let from = |first| runs.iter().map(move |run| run.thinned(every, first));
-    Samples::from_runs(layout, &starts(every).flat_map(from).collect::<Vec<_>>()).ok()
+    let rows = if every > 1 { starts(runs, every) } else { Vec::new() };
+    let from = |&(row, _): &(usize, bool)| runs.iter().map(move |run| run.thinned(every, row));
+    let thinned: Vec<Run> = rows.iter().filter(|(_, counts)| *counts).flat_map(from).collect();
+    (thinned.len() > runs.len()).then(|| Samples::from_runs(layout, &thinned).ok())?
 }
 
 /// What the signals of a log do within its steps.

@@ -8,7 +8,7 @@ use sysid_smi::{ModelSet, Options};
 
 use crate::files::excerpt;
 use crate::findings::no_models;
-use crate::log::{Column, Log, Place, lines_of};
+use crate::log::{Column, Log, Place, lines_of, survey};
 use crate::outcome::Failure;
 use crate::problem_file::ProblemFile;
 use crate::words::counted;
@@ -66,6 +66,14 @@ impl Study {
         let measured = inputs.split_off(layout.inputs);
         let period = self.log.period.map(|period| period * every as f64);
         Labels { states, inputs, measured, time, every: (every > 1).then_some(every), period }
+    }
+
+    /// The logs read again with a time column that the problem file does not name, and its name.
+    pub fn with_clock(&self) -> Option<(String, Log)> {
+        let ProblemFile { sources, columns, .. } = &self.file;
+        let header = survey(&sources.first()?.path, columns).ok()?;
+        let (name, timed) = columns.with_clock(&header)?;
+        Some((name.to_owned(), Log::read(sources, &timed).ok()?))
     }
 
     /// The lines that record these samples.

@@ -130,16 +130,11 @@ fn read(
     if columns.states.is_empty() || columns.inputs.is_empty() {
         return Err(unnamed(first, &names));
     }
-    let is_free =
-        |place: &usize| columns.all().all(|column| !column.places(&names).contains(place));
-    let clock =
-        (0..names.len()).filter(is_free).map(|place| &names[place]).find(|name| is_time(name));
-    if let Some(name) = clock.filter(|_| columns.time.is_none()) {
-        let timed = Columns { time: Some(Column::Name(name.clone())), ..columns.clone() };
+    if let Some((name, timed)) = columns.with_clock(&names) {
         match Log::read(sources, &timed) {
             Ok(log) => return Ok((log, timed)),
             Err(_) => notes.push(format!(
-                "Warning: `{0}` does not serve as the time (`--time` with that column says why), so \
+                "Warning: `{}` does not serve as the time (`--time` with that column says why), so \
                  the rows are taken as evenly spaced, and a gap would go unseen.",
                 excerpt(name)
             )),
@@ -152,12 +147,6 @@ fn read(
 fn numbered(names: &[String], letter: char) -> Vec<Column> {
     let columns = (1..).map(|k| Column::Name(format!("{letter}{k}")));
     columns.take_while(|column| !column.places(names).is_empty()).collect()
-}
-
-/// A capital T is more often a temperature.
-fn is_time(name: &str) -> bool {
-    let mut words = name.split(|c: char| !c.is_alphanumeric());
-    words.next() == Some("t") || name.to_lowercase().contains("time")
 }
 
 fn unnamed(path: &Path, names: &[String]) -> Failure {

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use sysid_smi::{Assurance, BoundReport, ModelSet, OutputBound, Trial, Verdict};
 
 use super::no_models;
+use super::steps::any_start_scale;
 use crate::files::excerpt;
 use crate::log::lines_of;
 use crate::outcome::Failure;
@@ -160,12 +161,24 @@ fn enough_steps(study: &Study, steps: usize) -> usize {
 /// verdict's name, and a sentence.
 pub fn verdict(study: &Study, steps: usize, scale: f64) -> (&'static str, String) {
     let assurance = Assurance::new(study.problem(), steps);
-    let needs = format!("needs {} of the disturbance set", percent(scale));
+    // The plant took the steps from the other start rows too.
+    let any_start = any_start_scale(study).filter(|all| *all > 1.0);
+    let needs = format!("needs {} of the disturbance set", percent(any_start.unwrap_or(scale)));
     let wider = assurance.margin().map_or_else(String::new, |margin| {
         let factor = scale * margin;
-        format!(", make the set {} times as large", number(on_grid(factor, factor, f64::ceil)))
+        format!(
+            ", make the set at least {} times as large",
+            number(on_grid(factor, factor, f64::ceil))
+        )
     });
-    match assurance.verdict(scale) {
+    match assurance.verdict(any_start.unwrap_or(scale)) {
+        Verdict::Refuted => (
+            "refuted",
+            format!(
+                "Warning: the log refutes the disturbance set, so do not rely on it. Once its \
+                 steps may start in any row, it {needs}. `safeloop identify --bounds` suggests a bound that fits."
+            ),
+        ),
         Verdict::Supported => {
             ("supported", format!("The log {needs}, which leaves a fair margin."))
         }
@@ -180,7 +193,7 @@ pub fn verdict(study: &Study, steps: usize, scale: f64) -> (&'static str, String
                 enough_steps(study, steps)
             ),
         ),
-        Verdict::Tight | Verdict::Refuted => (
+        Verdict::Tight => (
             "tight",
             format!(
                 "The log {needs}, which leaves little margin. Unless the bound is a hard one{wider}."

@@ -5,7 +5,7 @@ use sysid_smi::Error;
 
 use super::better_form;
 use crate::files::excerpt;
-use crate::log::lines_of;
+use crate::log::{Log, lines_of};
 use crate::outcome::Failure;
 use crate::study::Study;
 use crate::words::{counted, number, some_of};
@@ -57,6 +57,13 @@ fn inconsistent(study: &Study, scale: f64, samples: &[usize], outputs: &[usize])
             lines_of(&glitches)
         ),
     };
+    let unseen = |(name, log): (String, Log)| {
+        let (name, gaps) = (excerpt(&name), lines_of(&log.splits()));
+        (log.runs.len() > study.log.runs.len()).then(|| {
+            format!("`{name}` shows a gap before {gaps}: name that column as `time`, so that no step spans a gap.")
+        })
+    };
+    let advice = study.with_clock().and_then(unseen).unwrap_or(advice);
     let message = format!(
         "no model explains the log. For {}, the disturbance set {needed}. The steps at fault, the \
          worst first, end at {}. {advice}",

@@ -8,6 +8,11 @@ use crate::files::excerpt;
 use crate::study::Study;
 use crate::words::{counted, number, percent, some_of};
 
+/// With `every`, the least disturbance scale of the steps from all start rows together.
+pub fn any_start_scale(study: &Study) -> Option<f64> {
+    least_scale(study.problem(), every_start(&study.layout(), &study.log.runs, study.file.every)?)
+}
+
 /// The findings for a program, and as sentences. `limits` bounds the whole state and then the input.
 pub fn within_steps(study: &Study, limits: &Bounds) -> Option<(Value, Vec<String>)> {
     let (layout, every, runs) = (study.layout(), study.file.every, &study.log.runs);
@@ -22,25 +27,35 @@ pub fn within_steps(study: &Study, limits: &Bounds) -> Option<(Value, Vec<String
         within.movement.iter().zip(radii).map(|(moved, radius)| moved / (2.0 * radius)).collect();
     let labels = study.labels();
 
-    let period = labels.period.zip(labels.time).map_or_else(String::new, |(period, time)| {
-        format!(", which is {} on the clock of `{}`", number(period), excerpt(&time))
+    let clock = labels.time.zip(labels.period).or_else(|| {
+        study.with_clock().and_then(|(name, log)| Some((name, log.period? * every as f64)))
+    });
+    let period = clock.as_ref().map_or_else(String::new, |(time, period)| {
+        format!(", which is {} on the clock of `{}`", number(*period), excerpt(time))
     });
     let mut notes = vec![format!(
         "Call the filter once in {every} rows{period}, and hold its input that long."
     )];
-    let refuting = starts.iter().filter(|(_, scale)| *scale > 1.0).count();
-    let together =
-        every_start(&layout, runs, every).and_then(|all| least_scale(study.problem(), all));
+    let together = any_start_scale(study);
+    let counting = starts.iter().filter(|start| start.counts);
+    let (tried, refuting) =
+        (counting.clone().count(), counting.filter(|start| start.scale > 1.0).count());
     if let Some(scale) = together {
-        let (tried, needed) = (counted(starts.len(), "other start row"), number(scale));
-        notes.push(match scale <= 1.0 {
-            true => format!("The steps from {tried} fit the disturbance set too; together they need {} of it.", percent(scale)),
-            false => format!(
-                "Warning: the log refutes the disturbance set once its steps may start in any row; \
-                 {refuting} of {tried} do so alone. The plant took those steps too, so make the set \
-                 more than {needed} times as large."
-            ),
-        });
+        let tried = counted(tried, "other start row");
+        let alone = match refuting {
+            0 => format!("Each of {tried} fits the disturbance set"),
+            _ => format!("Of {tried}, the disturbance set fails for {refuting}"),
+        };
+        notes.push(format!("{alone}. Together with the first they need {} of it.", percent(scale)));
+    }
+    let unheld = starts.iter().filter(|start| !start.counts).map(|start| start.scale);
+    if let Some(worst) = unheld.reduce(f64::max) {
+        notes.push(format!(
+            "Steps from {} need up to {} of the disturbance set. They do not count, since the input \
+             moves far more within them, and a controller holds it.",
+            counted(starts.len() - tried, "other start row"),
+            percent(worst)
+        ));
     }
     let strays = names.iter().zip(&within.overshoot).filter(|(_, by)| **by > 0.0);
     let strays: Vec<String> =
@@ -66,7 +81,7 @@ pub fn within_steps(study: &Study, limits: &Bounds) -> Option<(Value, Vec<String
     }
     let starts: Vec<Value> = starts
         .iter()
-        .map(|(row, scale)| json!({ "row": row, "least_disturbance_scale": scale }))
+        .map(|start| json!({ "row": start.row, "least_disturbance_scale": start.scale, "counts": start.counts }))
         .collect();
     let bias = within.bias.iter().map(|bias| {
         bias.map(
@@ -75,7 +90,7 @@ pub fn within_steps(study: &Study, limits: &Bounds) -> Option<(Value, Vec<String
     });
     let json = json!({
         "rows": every,
-        "period": labels.period,
+        "period": clock.map(|(_, period)| period),
         "other_starts": starts,
         "scale_from_any_start": together,
         "overshoot": within.overshoot,

@@ -87,6 +87,19 @@ impl Columns {
         self.states.iter().chain(&self.inputs).chain(&self.measured).chain(&self.time)
     }
 
+    /// If no time column is named and the header has one, its name, and these columns with it.
+    pub fn with_clock<'a>(&self, header: &'a [String]) -> Option<(&'a str, Self)> {
+        // A capital T is more often a temperature.
+        let is_time = |name: &str| {
+            let first_word = name.split(|c: char| !c.is_alphanumeric()).next();
+            first_word == Some("t") || name.to_lowercase().contains("time")
+        };
+        let is_free = |place| self.all().all(|column| !column.places(header).contains(&place));
+        let place = (0..header.len()).find(|&place| is_time(&header[place]) && is_free(place));
+        let name = &header[place.filter(|_| self.time.is_none())?];
+        Some((name, Self { time: Some(Column::Name(name.clone())), ..self.clone() }))
+    }
+
     fn sizes(&self) -> [usize; 3] {
         [self.states.len(), self.inputs.len(), self.measured.len()]
     }

@@ -41,7 +41,7 @@ pub trait Responder {
     /// The keys beyond `state`, `outputs`, `measured` and `applied`. Deny unknown fields.
     type Request: DeserializeOwned;
 
-    /// Writes the input to apply. This is what `--timing` measures. An error makes the line bad.
+    /// Writes the input to apply. An error makes the line bad.
     fn step(
         &mut self,
         turn: &Turn,
@@ -95,6 +95,7 @@ impl<R: Responder> Session<'_, R> {
         let (history, complete) = (&self.history, self.history.is_complete());
         let follows = self.consecutive || matches!(reading.view, View::Outputs(_));
         let transition = history.transition().filter(|_| follows);
+        let start = Instant::now();
         let judged = self
             .watch
             .as_mut()
@@ -106,7 +107,6 @@ impl<R: Responder> Session<'_, R> {
         let refuted = self.watch.as_ref().is_some_and(Watch::is_refuted);
         let turn = Turn { state: history.state(), transition, refuted };
 
-        let start = Instant::now();
         let status = self.responder.step(&turn, &request.own, &mut input)?;
         let seconds = start.elapsed().as_secs_f64();
 

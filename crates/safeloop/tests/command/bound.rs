@@ -3,7 +3,7 @@
 use dense::Matrix;
 use serde_json::{Value, json};
 
-use crate::plant::Plant;
+use crate::plant::{Plant, random, sum, within};
 use crate::support::{Folder, matrix};
 
 const COLUMNS: &str = "data = \"log.csv\"\nstates = [\"x1\", \"x2\"]\ninputs = [\"u1\"]\n";
@@ -143,9 +143,8 @@ fn with_every_the_design_tells_what_happens_between_its_samples() {
     // A fast, ringing plant, whose input moves at every row and is far from its mean over a step.
     let plant = Plant::of(Matrix::from([[-0.5]]), &[0.2]);
     let folder = plant.folder(400);
-    let keys = "time = \"t\"\n";
     let problem = |bound| Plant { disturbance: bound, ..plant.clone() }.problem() + "every = 4\n";
-    folder.write("problem.toml", [keys, &problem(0.4)].concat());
+    folder.write("problem.toml", problem(0.4));
     let design = "design problem.toml --out design.json";
     let answer = folder.json(design);
     let every = &answer["every"];
@@ -165,6 +164,28 @@ fn with_every_the_design_tells_what_happens_between_its_samples() {
     folder.run(design).says(&["once in 4 rows", "overshoots", "`u1` moved", "bias B"]);
 
     let (own, all) = (&answer["least_disturbance_scale"], &every["scale_from_any_start"]);
-    folder.write("problem.toml", [keys, &problem(0.2 * (number(own) + number(all)))].concat());
+    folder.write("problem.toml", problem(0.2 * (number(own) + number(all))));
     folder.run(design).exits(0).says(&["Warning: the log refutes the disturbance set"]);
+}
+
+#[test]
+fn a_log_with_its_input_held_over_each_step_is_not_refuted_by_other_start_rows() {
+    let (plant, mut random) = (Plant::first_order(), random(1));
+    let (mut log, mut state, mut input) = (String::from("x1,u1\n"), vec![0.0], vec![0.0]);
+    for row in 0..800 {
+        if row % 4 == 0 {
+            input = within(&mut random, 1.0, 1);
+        }
+        log += &format!("{},{}\n", state[0], input[0]);
+        state = sum(&plant.drift(&state, &input, &[]), &within(&mut random, 0.01, 1));
+    }
+    let folder =
+        Folder::with(&[("log.csv", &log), ("problem.toml", &(plant.problem() + "every = 4"))]);
+    let answer = folder.json("design problem.toml --out design.json");
+    assert_eq!(answer["bound_verdict"], "supported");
+    let other = &answer["every"]["other_starts"][1];
+    assert!(number(&other["least_disturbance_scale"]) > 1.0 && other["counts"] == false, "{other}");
+    // Four rows add up to a disturbance of at most 0.01 (1 + 0.8 + 0.64 + 0.512).
+    let bound = &folder.json("identify problem.toml --bounds")["bounds"][0];
+    assert!((0.025..0.04).contains(&number(&bound["suggested"])), "{bound}");
 }

@@ -48,11 +48,15 @@ fn timing_gives_each_step_and_then_the_mean_and_the_worst() {
 fn a_step_that_no_model_explains_is_flagged_at_once_and_from_then_on() {
     let plant = Plant::second_order();
     let folder = plant.designed(200, "auto");
-    for (flag, watched) in [("--consecutive", true), ("", false)] {
-        let mut filter = folder.stream(&format!("filter design.json {flag}"));
+    for (command, key, watched) in [
+        ("filter --consecutive", "input", true),
+        ("filter", "input", false),
+        ("control", "input_weight", true),
+    ] {
+        let mut filter = folder.stream(&format!("{command} design.json"));
         let (mut random, mut state) = (random(5), vec![0.0; 2]);
         for t in 0..40 {
-            let reply = filter.ask(json!({ "state": state, "input": within(&mut random, 0.2, 1) }));
+            let reply = filter.ask(json!({ "state": state, key: [0.1] }));
             assert_eq!(reply["unexplained"] == true, watched && t == 21, "{t}: {reply}");
             assert_eq!(reply["refuted"] == true, watched && t >= 21, "{t}: {reply}");
             let push = if t == 20 { vec![0.2, 0.0] } else { within(&mut random, 0.05, 2) };
@@ -108,6 +112,17 @@ fn with_lags_the_outputs_alone_give_the_replies_of_the_whole_state() {
         state = sum(&plant.drift(&state, &past[1..], &[]), &within(&mut random, 0.01, 2));
     }
     assert!(corrected > 100);
+
+    // The learning controller keeps the same history, and says that this target is out of reach.
+    let (mut control, mut state) = (folder.stream("control design.json"), vec![0.0_f64; 2]);
+    for t in 0..60 {
+        let target = if t < 40 { 0.5 } else { 3.0 };
+        let reply = control.ask(json!({ "outputs": [state[0]], "target": [target] }));
+        assert!(t != 39 || (state[0] - 0.5).abs() < 0.1, "{state:?}");
+        assert!(t > 40 || (reply["target_outside"] == true) == (t == 40), "{t}: {reply}");
+        assert!(state[0].abs() <= 1.0 && reply["refuted"] != true, "{reply}");
+        state = plant.drift(&state, &numbers(&reply["input"]), &[]);
+    }
 }
 
 #[test]
@@ -123,7 +138,9 @@ fn a_damaged_edited_or_newer_design_answers_no_request() {
         (design.replacen("0.05", "0.5", 1), 1, "cannot prove"),
     ] {
         folder.write("bad.json", text);
-        for command in ["filter bad.json", "verify bad.json", "replay bad.json log.csv"] {
+        for command in
+            ["filter bad.json", "control bad.json", "verify bad.json", "replay bad.json log.csv"]
+        {
             let finished = folder.run_with(command, REQUEST).exits(code).says(&["bad.json", fault]);
             assert_eq!(finished.stdout, "");
         }
