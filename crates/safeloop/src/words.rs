@@ -32,6 +32,7 @@ pub fn list(values: &[f64], form: fn(f64) -> String) -> String {
 /// A share as a percentage.
 pub fn percent(share: f64) -> String {
     match share * 100.0 {
+        f64::INFINITY => "more than any multiple".into(),
         small if small > 0.0 && small < 0.1 => "under 0.1%".into(),
         fine if fine < 10.0 || (99.0..100.0).contains(&fine) => format!("{fine:.1}%"),
         coarse => format!("{coarse:.0}%"),

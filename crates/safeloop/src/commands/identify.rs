@@ -45,6 +45,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let mut answer = match bounds.transpose()? {
         None => stated(&study, samples)?,
         Some(bounds) => {
+            let (glitches, warning) = bounds.outliers(&samples).unzip();
             let mut answer = match unstated {
                 true => suggested(&study, samples, &bounds),
                 false => stated(&study, samples),
@@ -53,8 +54,10 @@ pub fn run(arguments: Arguments) -> Outcome {
             progress.say("trying an offset, lags and a delay");
             let (form, advice) = findings::better_form(&study).unzip();
             (answer.json["bounds"], answer.json["better_form"]) = (bounds.json(), form.into());
-            let parts =
-                [answer.text, advice.as_deref().map(paragraph).unwrap_or_default(), bounds.text()];
+            answer.json["glitches"] = json!(glitches.unwrap_or_default());
+            let [warning, advice] =
+                [warning, advice].map(|note| note.as_deref().map(paragraph).unwrap_or_default());
+            let parts = [answer.text, warning, advice, bounds.text()];
             answer.text =
                 parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n");
             answer

@@ -89,6 +89,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let samples = study.samples()?;
     let bounds = Bounds::new(&study, &samples)?;
     let path = arguments.out.display();
+    notes.extend(bounds.outliers(&samples).map(|(_, warning)| warning));
     if let Err(Failure::NoAnswer { status: "uninformative", message, .. }) =
         bounds.models(samples.clone())
     {

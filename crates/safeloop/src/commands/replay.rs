@@ -78,7 +78,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         "seconds": start.elapsed().as_secs_f64(),
     });
     let steps = counted(samples.len(), "step");
-    let needs = scale.map_or_else(String::new, |scale| {
+    let needs = scale.filter(|scale| scale.is_finite()).map_or_else(String::new, |scale| {
         let scale = number(scale);
         format!(
             " Together with the design's own steps, they need {scale} times its disturbance set."

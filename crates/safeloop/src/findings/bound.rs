@@ -1,6 +1,6 @@
 //! What a log says about the size of its disturbance.
 
-use closed_loop::{BetterForm, every_start};
+use closed_loop::{BetterForm, every_start, glitches};
 use problem::{Problem, Samples, Set, Structure};
 use serde_json::{Value, json};
 use sysid_smi::{Assurance, BoundReport, ModelSet, OutputBound, Trial, Verdict};
@@ -8,13 +8,16 @@ use sysid_smi::{Assurance, BoundReport, ModelSet, OutputBound, Trial, Verdict};
 use super::no_models;
 use super::steps::any_start_scale;
 use crate::files::excerpt;
-use crate::log::lines_of;
+use crate::log::{Place, lines_of};
 use crate::outcome::Failure;
 use crate::study::Study;
 use crate::words::{counted, exact, list, number, on_grid, paragraph, percent, table};
 
 /// The table names so many of the lines that force a bound. JSON has them all.
 const MOST_LINES_SHOWN: usize = 3;
+
+/// Where the whole log needs this many times the bound of one half, a few bad steps are looked for.
+const OUTLYING: f64 = 2.0;
 
 /// The bound that each state needs.
 pub struct Bounds<'a> {
@@ -53,6 +56,28 @@ impl<'a> Bounds<'a> {
             Some(on_grid(bound, bound, f64::ceil))
         };
         self.report.outputs.iter().enumerate().map(suggest).collect()
+    }
+
+    /// The few steps without which the bound would be far smaller, and a sentence that says so.
+    pub fn outliers(&self, samples: &Samples) -> Option<(Vec<Place>, String)> {
+        // The half of the log without them shows what the plant itself needs.
+        let modest = |bound: &OutputBound| {
+            let clean = bound.trials.iter().map(|trial| trial.bound).fold(bound.least, f64::min);
+            OUTLYING * if bound.least > OUTLYING * clean { clean } else { bound.least }
+        };
+        let radii: Vec<f64> = self.report.outputs.iter().map(modest).collect();
+        if radii.iter().zip(&self.report.outputs).all(|(radius, bound)| *radius >= bound.least) {
+            return None;
+        }
+        let problem =
+            Problem { disturbance: Set::around_origin(&radii), ..self.study.problem().clone() };
+        let places = self.study.places(&glitches(&problem, samples)?);
+        let sentence = format!(
+            "Warning: without the steps that end at {}, a much smaller bound fits. If they are a \
+             fault of the logger, leave them out with `lines`.",
+            lines_of(&places)
+        );
+        Some((places, sentence))
     }
 
     /// The keys of `[disturbance]`, ready to paste.

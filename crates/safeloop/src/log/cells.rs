@@ -1,9 +1,12 @@
 //! What a cell says: a number, or that a value is missing.
 
+/// The squares of a long log of larger numbers would overflow.
+const LARGEST: f64 = 1e150;
+
 /// A finite number, written with a decimal point.
 #[inline]
 fn with_point(cell: &[u8]) -> Option<f64> {
-    fast_float2::parse::<f64, _>(cell).ok().filter(|value| value.is_finite())
+    fast_float2::parse::<f64, _>(cell).ok().filter(|value| value.abs() <= LARGEST)
 }
 
 /// A finite number, written with a decimal comma.

@@ -224,6 +224,9 @@ impl<'a> Collector<'a> {
         let what = match record.text(self.places[k]) {
             _ if self.places[k] >= record.len() => "the row ends before this column".into(),
             text if text.is_empty() => "the cell is empty".into(),
+            text if text.parse::<f64>().is_ok_and(f64::is_finite) => {
+                format!("`{}` is too large to compute with", excerpt(&text))
+            }
             text => format!("`{}` is not a finite number", excerpt(&text)),
         };
         format!("line {}, column `{}`: {what}", record.line, excerpt(&self.names[k]))

@@ -141,7 +141,7 @@ fn replay_catches_a_change_that_no_single_step_shows() {
 #[test]
 fn with_every_the_design_tells_what_happens_between_its_samples() {
     // A fast, ringing plant, whose input moves at every row and is far from its mean over a step.
-    let plant = Plant::of(Matrix::from([[-0.5]]), &[0.2]);
+    let plant = Plant { state_limit: 5.0, ..Plant::of(Matrix::from([[-0.5]]), &[0.2]) };
     let folder = plant.folder(400);
     let problem = |bound| Plant { disturbance: bound, ..plant.clone() }.problem() + "every = 4\n";
     folder.write("problem.toml", problem(0.4));
@@ -188,4 +188,15 @@ fn a_log_with_its_input_held_over_each_step_is_not_refuted_by_other_start_rows()
     // Four rows add up to a disturbance of at most 0.01 (1 + 0.8 + 0.64 + 0.512).
     let bound = &folder.json("identify problem.toml --bounds")["bounds"][0];
     assert!((0.025..0.04).contains(&number(&bound["suggested"])), "{bound}");
+}
+
+#[test]
+fn a_bound_that_one_wild_value_forces_is_pointed_out() {
+    let mut log = Plant::second_order().log_lines(200, 1);
+    let folder = Folder::with(&[("log.csv", &log.join("\n")), ("problem.toml", COLUMNS)]);
+    assert_eq!(folder.json("identify problem.toml")["glitches"], json!([]));
+    log[149] = "37,0,-999,0".into();
+    folder.write("log.csv", log.join("\n"));
+    assert_eq!(lines(&folder.json("identify problem.toml")["glitches"]), [150, 151]);
+    folder.run("init log.csv --force").exits(0).says(&["log.csv:150, 151, a much smaller bound"]);
 }

@@ -119,6 +119,7 @@ fn a_gap_a_hole_a_second_header_and_a_range_of_lines_all_split_the_run() {
 fn bad_logs_are_refused_with_their_place() {
     refused("", &with_line(9, "2,0.1,0..2,0.3"), &["line 9", "`x2`", "0..2"]);
     refused("time = \"t\"", &with_line(9, "2,0.1,1e999,0.3"), &["line 9", "`x2`"]);
+    refused("", &with_line(9, "2,0.1,1e308,0.3"), &["line 9", "too large"]);
     refused("", &with_line(9, "2,0,1,0.2,0.3"), &["line 9", "5 cells"]);
     refused("", &with_line(9, "2,0.1,0.2"), &["line 9"]);
     refused("", &with_line(9, "2,0.1,0.2,0.3,\"note"), &["line 9", "quote"]);
