@@ -30,10 +30,14 @@ fn unreadable(error: serde_json::Error) -> Error {
 }
 
 impl Design {
+    fn body(&self) -> String {
+        // Serializing fails only for maps with keys that are not text, and a draft has no map.
+        serde_json::to_string(self.draft()).unwrap_or_default()
+    }
+
     /// The text of the design file. The same design always gives the same bytes.
     pub fn to_json(&self) -> String {
-        // Serializing fails only for maps with keys that are not text, and a draft has no map.
-        let design = serde_json::to_string(self.draft()).unwrap_or_default();
+        let design = self.body();
         let checksum = checksum(&design);
         format!("{{\"format\":{FORMAT},\n\"checksum\":\"{checksum}\",\n\"design\":{design}}}\n")
     }
@@ -48,7 +52,9 @@ impl Design {
             Envelope { format: FORMAT, checksum: Some(stored), design: Some(design) } => {
                 let draft: Draft = serde_json::from_str(design.get()).map_err(unreadable)?;
                 let proved = Self::prove(draft, Threads::All)?;
-                if stored == checksum(design.get()) { Ok(proved) } else { Err(Error::Edited) }
+                // A JSON tool may have sorted the keys, or spelt the same numbers another way.
+                let same = stored == checksum(design.get()) || stored == checksum(&proved.body());
+                if same { Ok(proved) } else { Err(Error::Edited) }
             }
             Envelope { format, .. } if format > FORMAT => Err(Error::Newer(format)),
             _ => Err(Error::Unreadable("it lacks a format, a checksum or a design".into())),

@@ -60,11 +60,6 @@ pub fn parse_json<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     })
 }
 
-/// Reads a TOML file.
-pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T, Failure> {
-    parse_toml(&read_text(path)?).map_err(|fault| Failure::in_file(path, fault))
-}
-
 /// Parses TOML. The fault names the line and the key.
 pub fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     let place = |error: &toml::de::Error| {

@@ -145,7 +145,9 @@ fn a_damaged_edited_or_newer_design_answers_no_request() {
             assert_eq!(finished.stdout, "");
         }
     }
-    folder.write("saved.json", format!("\u{feff}{}", design.replace('\n', "\r\n")));
+    // Sorted, indented and saved on Windows, it is still the same design.
+    let sorted = format!("{:#}", design.parse::<Value>().unwrap());
+    folder.write("saved.json", format!("\u{feff}{}", sorted.replace('\n', "\r\n")));
     folder.run_with("filter saved.json", REQUEST).exits(0).says(&["passed"]);
 }
 
