@@ -1,7 +1,7 @@
 //! Models packed for the kernels, and what one gain does to each.
 
 use std::array::from_fn;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use dense::{Matrix, Threads};
 
@@ -27,6 +27,8 @@ pub struct Batch {
     pub count: usize,
     packs: Vec<Lanes>,
     threads: Threads,
+    /// How many gains [`Self::terms`] has tried.
+    pub evaluations: AtomicUsize,
 }
 
 impl Batch {
@@ -44,7 +46,13 @@ impl Batch {
                     .map(|(k, factor)| Lanes(members.map(|model| model[k] * factor))),
             );
         }
-        let mut batch = Self { shape, count: models.len(), packs, threads: Threads::ONE };
+        let mut batch = Self {
+            shape,
+            count: models.len(),
+            packs,
+            threads: Threads::ONE,
+            evaluations: 0.into(),
+        };
         if batch.is_large() {
             batch.threads = threads.counted();
         }
@@ -57,7 +65,12 @@ impl Batch {
             let members: [usize; WIDTH] = from_fn(|lane| members[lane.min(members.len() - 1)]);
             (0..self.shape.model()).map(move |k| Lanes(members.map(|model| self.entry(model, k))))
         };
-        Self { count: models.len(), packs: models.chunks(WIDTH).flat_map(pack).collect(), ..*self }
+        Self {
+            count: models.len(),
+            packs: models.chunks(WIDTH).flat_map(pack).collect(),
+            evaluations: 0.into(),
+            ..*self
+        }
     }
 
     /// The indices of at most `count` models, evenly spread.
@@ -136,6 +149,7 @@ impl Batch {
 
     /// Each model's cost and its derivatives; `None` if one loop is unstable.
     pub fn terms(&self, weights: &Weights, gain: &Matrix, rate: f64) -> Option<Terms> {
+        self.evaluations.fetch_add(1, Ordering::Relaxed);
         let solve =
             if self.goes_singly() { Self::solve::<f64, _> } else { Self::solve::<Lanes, _> };
         let keep = |terms| {

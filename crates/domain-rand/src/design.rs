@@ -1,6 +1,7 @@
 //! The whole job: from models to a gain, or to the reason why there is none.
 
 use std::ops::ControlFlow;
+use std::sync::atomic::Ordering;
 
 use dense::Matrix;
 
@@ -20,6 +21,9 @@ const MOST_GAIN_ENTRIES: usize = 2_048;
 const MOST_SDP_STATES: usize = 20;
 /// The solver's memory grows as the models times the fourth power of the states.
 const MOST_SDP_WORK: usize = 5_000_000;
+/// A computed radius under this share of the decay rate is not there by rounding, unless ten poles
+/// coincide.
+const CLEARLY: f64 = 0.95;
 /// How many of the least stable models are searched for a proof.
 const MOST_SUSPECTS: usize = 32;
 
@@ -87,6 +91,8 @@ impl Outcome {
 pub struct Progress<'a> {
     /// How many came before it.
     pub iteration: usize,
+    /// The passes over all the models so far that sought a cost and its gradient, failed ones included.
+    pub evaluations: usize,
     /// The gain.
     pub gain: &'a Matrix,
     /// Its cost on each model.
@@ -133,7 +139,8 @@ fn run(
         && (options.method, &options.start) == (Method::QuasiNewton, &Start::Auto)
         && let Some(design) =
             nominal.as_ref().and_then(|best| regulator(&mean, best, &weights, &bounds))
-        && design.worst_radius < options.constraints.decay
+        && (options.constraints.decay == 1.0
+            || design.worst_radius < CLEARLY * options.constraints.decay)
     {
         return Ok(Outcome::Stabilized(design));
     } else if n * m > MOST_GAIN_ENTRIES {
@@ -156,6 +163,7 @@ fn run(
         seen += 1;
         watch(Progress {
             iteration: seen - 1,
+            evaluations: stated.batch.evaluations.load(Ordering::Relaxed),
             gain: &units.given_gain(&point.gain),
             costs: &point.costs,
         })
@@ -221,7 +229,8 @@ fn regulator(
     weights: &Weights,
     bounds: &Bounds,
 ) -> Option<Design> {
-    let worst_radius = lti::spectral_radius(&(a + &(b * &best.gain))).ok()?;
+    let worst_radius =
+        lti::spectral_radius(&(a + &(b * &best.gain))).ok().filter(|radius| *radius < 1.0)?;
     let cost = dense::dot(best.cost.as_slice(), weights.noise.as_slice());
     let gain = Some(best.gain.map(|entry| entry + 0.0))
         .filter(|gain| cost.is_finite() && bounds.project(gain) == *gain)?;

@@ -170,7 +170,8 @@ fn compile(text: &str, parameters: &[&str]) -> Result<Executable, String> {
         return Err(format!("a formula may have {LONGEST_FORMULA} characters"));
     }
     // The parser reads both `-w^2` and `(-w)^2` as the second. A sum in each bracket tells them apart.
-    let marked = text.replace("**", "^").replace('−', "-").replace('(', "(0+");
+    let plain = text.trim_start().trim_start_matches('+').replace("(+", "(");
+    let marked = plain.replace("**", "^").replace('−', "-").replace('(', "(0+");
     let tree = mathexpr::parse(&marked).map_err(|error| match error {
         ParseError::UnexpectedTrailingInput(rest) => {
             format!("cannot read {text:?} from {:?} on; write products with `*` and decimals with a point", rest.replace("(0+", "("))

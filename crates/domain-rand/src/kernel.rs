@@ -1,6 +1,9 @@
 //! Both Lyapunov equations of each model in a run of packs, by doubling.
 
+use std::convert::identity;
+
 use dense::Matrix;
+use lti::MOST_SENSITIVITY;
 use multiversion::multiversion;
 
 use crate::Weights;
@@ -50,6 +53,8 @@ pub struct Loop<T> {
     shape: Shape,
     shrink: T,
     gain_turned: Vec<T>,
+    /// `|K|ᵀ`.
+    gain_sizes: Vec<T>,
 }
 
 /// The weights under one gain, copied to each lane.
@@ -87,7 +92,8 @@ macro_rules! sized {
 
 /// The two ways through a run of packs: [`Lanes`] takes a pack at a time, and `f64` a model.
 pub trait Route: Entry + Sync {
-    /// The results of each pack, laid out as [`Shape::terms`] says. An unstable model's cost is infinite.
+    /// The results of each pack, laid out as [`Shape::terms`] says. A model's cost is infinite
+    /// if it is unstable, or stable by so little that rounding could be the cause.
     fn terms(closed: &Loop<Self>, prices: &Prices<Self>, packs: &[Lanes]) -> Vec<Lanes>;
 
     /// For each pack, upper bounds on the spectral radii.
@@ -146,7 +152,13 @@ fn singly(shape: Shape, packs: &[Lanes], kernel: impl Fn(&[f64]) -> Vec<f64>) ->
 impl<T: Entry> Loop<T> {
     pub fn new(gain: &Matrix, rate: f64) -> Self {
         let shape = Shape { states: gain.columns(), inputs: gain.rows() };
-        Self { shape, shrink: T::all(rate.recip()), gain_turned: spread(&gain.transpose()) }
+        let turned = gain.transpose();
+        Self {
+            shape,
+            shrink: T::all(rate.recip()),
+            gain_turned: spread(&turned),
+            gain_sizes: spread(&turned.map(f64::abs)),
+        }
     }
 
     #[inline(always)]
@@ -162,8 +174,8 @@ impl<T: Entry> Loop<T> {
     #[inline(always)]
     fn terms<const UNROLLED: bool>(&self, n: usize, prices: &Prices<T>, packs: &[T]) -> Vec<T> {
         let (m, square) = (self.shape.inputs, [n; 3]);
-        let (mut large, mut small) = (vec![T::ZERO; 6 * n * n], vec![T::ZERO; m * (3 * n + m)]);
-        let [closed_turned, mut power, turned, mut spare, cost, covariance] =
+        let (mut large, mut small) = (vec![T::ZERO; 7 * n * n], vec![T::ZERO; m * (3 * n + m)]);
+        let [closed_turned, mut power, turned, mut spare, cost, covariance, magnitude] =
             split(&mut large, n * n);
         let (wide, curvature) = small.split_at_mut(3 * m * n);
         let [b_turned, b_cost, slope] = split(wide, m * n);
@@ -175,16 +187,25 @@ impl<T: Entry> Loop<T> {
             transpose(closed_turned, power, (n, n));
             cost.copy_from_slice(&prices.state);
             covariance.copy_from_slice(&prices.noise);
-            let mut size = T::ZERO;
+            // Forming Ā errs by a share of |A| + |B| |K|. That moves the poles, as a share of their
+            // margin, by about Σ_k tr(error |Āᵏ|), which the doubled powers sample.
+            for (size, entry) in magnitude.iter_mut().chain(slope.iter_mut()).zip(pack) {
+                *size = entry.map(f64::abs) * self.shrink;
+            }
+            product::<UNROLLED, T>(magnitude, Add, slope, &self.gain_sizes, [n, n, m]);
+            let mut sensitivity = (0..n).fold(T::ZERO, |sum, i| sum + magnitude[i * n + i]);
+            let (mut size, mut steps) = (T::ZERO, T::all(1.0));
             for _ in 0..MOST_DOUBLINGS {
                 transpose(turned, power, (n, n));
+                sensitivity += steps * dot(magnitude, turned, f64::abs);
+                steps += steps;
                 product::<UNROLLED, T>(spare, Replace, power, covariance, square);
                 product::<UNROLLED, T>(covariance, AddSymmetric, spare, power, square);
                 product::<UNROLLED, T>(spare, Replace, turned, cost, square);
                 product::<UNROLLED, T>(cost, AddSymmetric, spare, turned, square);
                 product::<UNROLLED, T>(spare, Replace, power, turned, square);
                 std::mem::swap(&mut power, &mut spare);
-                size = dot(power, power);
+                size = dot(power, power, identity);
                 if !size.any(|size| (VANISHED..EXPLODED).contains(&size)) {
                     break;
                 }
@@ -192,7 +213,11 @@ impl<T: Entry> Loop<T> {
             let settled = |total: f64, size: f64| {
                 if size < VANISHED && total.is_finite() { total } else { f64::INFINITY }
             };
-            results.push(dot(cost, &prices.noise).zip(size, settled));
+            let sure = |size: f64, sensitivity: f64| {
+                if sensitivity < MOST_SENSITIVITY { size } else { f64::INFINITY }
+            };
+            results
+                .push(dot(cost, &prices.noise, identity).zip(size.zip(sensitivity, sure), settled));
 
             // E = R K + Bᵀ P Ā, and half the gradient is E Σ.
             transpose(b_turned, &pack[n * n..], (n, m));
@@ -224,7 +249,8 @@ impl<T: Entry> Loop<T> {
             self.close::<UNROLLED>(n, pack, power);
             let mut norms = [T::ZERO; SQUARINGS];
             for norm in &mut norms {
-                *norm = dot(power, power).map(|square| (square + f64::MIN_POSITIVE).sqrt());
+                *norm =
+                    dot(power, power, identity).map(|square| (square + f64::MIN_POSITIVE).sqrt());
                 let shrink = norm.map(f64::recip);
                 for entry in power.iter_mut() {
                     *entry = *entry * shrink;
@@ -233,7 +259,7 @@ impl<T: Entry> Loop<T> {
                 product::<UNROLLED, T>(spare, Replace, power, turned, [n; 3]);
                 std::mem::swap(&mut power, &mut spare);
             }
-            let mut bound = dot(power, power).map(f64::sqrt);
+            let mut bound = dot(power, power, identity).map(f64::sqrt);
             for norm in norms.into_iter().rev() {
                 bound = norm * bound.map(f64::sqrt);
             }

@@ -128,18 +128,19 @@ impl AddAssign for Lanes {
     }
 }
 
+/// `Σ a_k function(b_k)`.
 #[inline(always)]
-pub fn dot<T: Entry>(a: &[T], b: &[T]) -> T {
+pub fn dot<T: Entry>(a: &[T], b: &[T], function: impl Fn(f64) -> f64 + Copy) -> T {
     // Four sums, so that no addition waits for the one before.
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
     let mut sums = [T::ZERO; 4];
     for (a, b) in a.iter().zip(b) {
         for k in 0..4 {
-            sums[k] += a[k] * b[k];
+            sums[k] += a[k] * b[k].map(function);
         }
     }
     for (a, b) in a_rest.iter().zip(b_rest) {
-        sums[0] += *a * *b;
+        sums[0] += *a * b.map(function);
     }
     (sums[0] + sums[1]) + (sums[2] + sums[3])
 }

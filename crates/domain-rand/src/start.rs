@@ -39,14 +39,13 @@ pub fn offenders(scores: &[f64], limit: f64) -> Vec<usize> {
 
 /// The models whose poles this gain does not put within the decay rate, worst first.
 pub fn unstable(objective: &Objective<'_>, gain: &Matrix) -> Vec<usize> {
-    let mut models = offenders(&objective.batch.radius_bounds(gain), objective.decay);
-    if !models.is_empty() {
-        let unit = Weights::identity(gain.columns(), gain.rows());
-        let mut costs =
-            objective.batch.select(&models).costs(&unit, gain, objective.decay).into_iter();
-        models.retain(|_| costs.next() == Some(f64::INFINITY));
+    let unit = Weights::identity(gain.columns(), gain.rows());
+    let models = offenders(&objective.batch.costs(&unit, gain, objective.decay), f64::INFINITY);
+    if models.is_empty() {
+        return models;
     }
-    models
+    let radii = objective.batch.select(&models).radius_bounds(gain);
+    offenders(&radii, 0.0).into_iter().map(|place| models[place]).collect()
 }
 
 /// Runs `attempt` on a few models, and adds those that its gain fails until there are none. Few

@@ -16,6 +16,10 @@ const RESIDUAL: f64 = 1e-13;
 /// Refinement that has not helped after this many rounds never does.
 const MOST_REFINEMENTS: usize = 3;
 
+/// A closed loop counts as stable only if its poles' sensitivity to relative changes in `A`, `B` and
+/// `K` is under this: rounding then takes at most about a hundredth of their margin.
+pub const MOST_SENSITIVITY: f64 = 0.01 / f64::EPSILON;
+
 /// The solution of `X = A X Aᵀ + Q` for a stable `A`: the stationary covariance under noise of
 /// covariance `Q`. Pass `Aᵀ` for a cost matrix. Only the symmetric part of `Q` counts.
 ///
@@ -69,6 +73,15 @@ impl Lyapunov {
     /// If `weight` does not fit, or the answer overflows.
     pub fn cost(&self, weight: &Matrix) -> Result<Matrix, Error> {
         self.solve(weight, 1)
+    }
+
+    /// To first order, how far the poles move, as a share of their distance from the unit circle,
+    /// when each entry moves by its `magnitude`: about `Σ_k tr(magnitude |Aᵏ|)`, in any units.
+    pub(crate) fn sensitivity(&self, magnitude: &Matrix) -> f64 {
+        let term =
+            |turned: &Matrix| dense::dot(magnitude.as_slice(), turned.map(f64::abs).as_slice());
+        let later = self.powers.iter().rev().fold(0.0, |sum, [_, turned]| 2.0 * sum + term(turned));
+        magnitude.trace() + later
     }
 
     fn solve(&self, q: &Matrix, side: usize) -> Result<Matrix, Error> {

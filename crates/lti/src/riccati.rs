@@ -3,7 +3,7 @@
 use dense::Matrix;
 
 use crate::lyapunov::{MOST_DOUBLINGS, VANISHED, within};
-use crate::{Error, Lyapunov, check, check_square};
+use crate::{Error, Lyapunov, MOST_SENSITIVITY, check, check_square};
 
 /// Newton's method squares the error, so a relative change of the cost under this is the last.
 const CONVERGED: f64 = 1e-9;
@@ -78,8 +78,10 @@ impl Riccati<'_> {
         let pulled = &self.b.transpose() * cost;
         let gain = -&(&self.r + &(&pulled * self.b)).solve(&(&pulled * self.a))?;
         let weight = &self.q + &(&gain.transpose() * &(&self.r * &gain));
-        let cost = Lyapunov::new(&(self.a + &(self.b * &gain))).ok()?.cost(&weight).ok()?;
-        Some(Lqr { gain, cost })
+        let powers = Lyapunov::new(&(self.a + &(self.b * &gain))).ok()?;
+        let magnitude = &self.a.map(f64::abs) + &(&self.b.map(f64::abs) * &gain.map(f64::abs));
+        let cost = powers.cost(&weight).ok()?;
+        (powers.sensitivity(&magnitude) < MOST_SENSITIVITY).then_some(Lqr { gain, cost })
     }
 
     fn polish(&self, mut before: Matrix) -> Option<Lqr> {

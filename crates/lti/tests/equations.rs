@@ -97,3 +97,14 @@ fn a_held_force_moves_a_mass_along_a_parabola() {
     let states = mass.discretized(0.1).unwrap().simulate(&[0.0, 0.0], 30, |_, _| vec![2.0]);
     assert_close(&Matrix::column(states.unwrap().row(30)), &Matrix::column(&[9.0, 6.0]), 1e-13);
 }
+
+#[test]
+fn rounding_does_not_pass_for_control_of_an_unreached_mode() {
+    // The poles are 2 and `hidden`, and the input misses the second mode exactly.
+    for hidden in [1.0, -1.0, 1.25, 3.0] {
+        let (sum, gap) = (1.0 + hidden / 2.0, 1.0 - hidden / 2.0);
+        let (a, b) = (Matrix::from([[sum, gap], [gap, sum]]), Matrix::from([[1.0], [1.0]]));
+        let found = lqr(&a, &b, &Matrix::identity(2), &Matrix::identity(1));
+        assert_eq!(found, Err(Error::NotStabilizable));
+    }
+}

@@ -10,5 +10,6 @@ mod manual;
 mod plant;
 mod readers;
 mod reports;
+mod robust_lqr;
 mod stream;
 mod support;
