@@ -1,0 +1,140 @@
+//! Intersections, products and affine maps.
+
+use crate::error::{dimension_in_range, numbers};
+use crate::numbers::{Formula, Table};
+use crate::project::substitute;
+use crate::set::{Source, prefixed};
+use crate::{Error, Polytope, Projection, Result};
+
+/// The columns of a table, moved to start at coordinate `start` of a set with this `width`.
+pub(crate) fn embedded(table: &Table, start: usize, width: usize) -> Table {
+    let own = |j: usize| j.checked_sub(start).filter(|j| (1..table.width()).contains(j));
+    table.columns((0..width).map(|j| if j == 0 { Some(0) } else { own(j) }))
+}
+
+impl Polytope {
+    /// The points that are in both sets.
+    pub fn intersection(&self, other: &Self) -> Result<Self> {
+        self.same_space(other)?;
+        let rows = Table::join(self.width(), &[&self.rows()?, &other.rows()?]);
+        Ok(self.made(Source::Halfspaces(rows)))
+    }
+
+    /// The Cartesian product `{(x, y) : x ∈ self, y ∈ other}`.
+    pub fn product(&self, other: &Self) -> Result<Self> {
+        let width = self.width() + other.dimension();
+        dimension_in_range(width - 1)?;
+        let place = |x: &Table, y: &Table| [embedded(x, 0, width), embedded(y, self.dimension(), width)];
+        if let (Source::Generators(x), Source::Generators(y)) = (self.source(), other.source()) {
+            return Ok(self.made(Source::Sum(place(x, y))));
+        }
+        let [x, y] = place(&self.rows()?, &other.rows()?);
+        Ok(self.made(Source::Halfspaces(Table::join(width, &[&x, &y]))))
+    }
+
+    /// The set `{x + offset : x ∈ self}`.
+    pub fn translate(&self, offset: &[f64]) -> Result<Self> {
+        Ok(self.moved(&self.read_point("the offset", offset)?))
+    }
+
+    /// The set moved by the only point of a table.
+    pub(crate) fn moved(&self, point: &Table) -> Self {
+        self.made(match self.source() {
+            Source::Halfspaces(rows) => {
+                Source::Halfspaces(rows.map(Formula::Shift, &point.map_alone(Formula::Reflect)))
+            }
+            Source::Generators(table) => Source::Generators(table.map(Formula::Sum, point)),
+            Source::Sum([first, second]) => {
+                Source::Sum([first.map(Formula::Sum, point), second.clone()])
+            }
+        })
+    }
+
+    /// The set `{factor · x : x ∈ self}`.
+    pub fn scale(&self, factor: f64) -> Result<Self> {
+        let n = self.dimension();
+        let matrix: Vec<f64> =
+            (0..n * n).map(|k| if k % (n + 1) == 0 { factor } else { 0.0 }).collect();
+        self.image(&matrix, &vec![0.0; n])
+    }
+
+    /// The map `(1, x) ↦ (1, matrix · x + offset)`, as one long vector.
+    fn homogeneous_map(&self, matrix: &[f64], offset: &[f64], columns: usize) -> Result<Table> {
+        dimension_in_range(columns)?;
+        dimension_in_range(offset.len())?;
+        numbers("the offset", offset, offset.len())?;
+        numbers("the matrix", matrix, offset.len() * columns)?;
+        let mut values: Vec<f64> = (0..=columns).map(|j| f64::from(j == 0)).collect();
+        values.extend(prefixed(offset.iter().copied(), 1.0, matrix, columns));
+        Ok(self.read(values.len(), values))
+    }
+
+    /// The set `{matrix · x + offset : x ∈ self}`. The matrix is given row by row, has a row for
+    /// each entry of `offset`, and may have any rank.
+    ///
+    /// Unless the matrix is one to one, the image of halfspaces costs a [projection](Self::project).
+    pub fn image(&self, matrix: &[f64], offset: &[f64]) -> Result<Self> {
+        let (from, to) = (self.dimension(), offset.len());
+        let map = self.homogeneous_map(matrix, offset, from)?;
+        let rows = match self.source() {
+            Source::Halfspaces(rows) => rows,
+            Source::Generators(table) => {
+                return Ok(self.made(Source::Generators(table.map(Formula::Product, &map))));
+            }
+            Source::Sum([first, second]) => {
+                let linear = self.homogeneous_map(matrix, &vec![0.0; to], from)?;
+                let parts = [first.map(Formula::Product, &map), second.map(Formula::Product, &linear)];
+                return Ok(self.made(Source::Sum(parts)));
+            }
+        };
+        // The graph of the map, with the new coordinates first.
+        let width = 1 + to + from;
+        let mut graph = Vec::with_capacity(to * width);
+        for (i, row) in matrix.chunks_exact(from).enumerate() {
+            graph.push(offset[i]);
+            graph.extend((0..to).map(|j| -f64::from(i == j)));
+            graph.extend_from_slice(row);
+        }
+        let (proper, linear) = (embedded(rows, to, width), self.read(width, graph));
+        let mut side = crate::convert::Side { proper, linear };
+        let meter = &mut self.meter();
+        while let Some(fewer) = substitute(&side, 1 + to, meter)? {
+            side = fewer;
+        }
+        let keep: Vec<usize> = (0..to).collect();
+        self.made(Source::Halfspaces(side.table())).project_by(&keep, Projection::Automatic)
+    }
+
+    /// The set `{x : matrix · x + offset ∈ self}`. The matrix is given row by row, and has a row
+    /// for each coordinate of this set.
+    pub fn preimage(&self, matrix: &[f64], offset: &[f64]) -> Result<Self> {
+        numbers("the offset", offset, self.dimension())?;
+        let map = self.homogeneous_map(matrix, offset, matrix.len().div_ceil(self.dimension()))?;
+        Ok(self.made(Source::Halfspaces(self.rows()?.map(Formula::TransposedProduct, &map))))
+    }
+
+    /// The section on which each named coordinate has the value beside it, as a set in the other
+    /// coordinates. At least one must be left.
+    pub fn slice(&self, fixed: &[(usize, f64)]) -> Result<Self> {
+        let n = self.dimension();
+        self.coordinates(fixed.iter().map(|&(index, _)| index))?;
+        let free: Vec<usize> = (0..n).filter(|&j| fixed.iter().all(|f| f.0 != j)).collect();
+        let (mut matrix, mut offset) = (vec![0.0; n * free.len()], vec![0.0; n]);
+        free.iter().enumerate().for_each(|(place, j)| matrix[j * free.len() + place] = 1.0);
+        fixed.iter().for_each(|&(index, value)| offset[index] = value);
+        self.preimage(&matrix, &offset)
+    }
+
+    /// Checks that these are coordinates of the set, and that none comes twice.
+    pub(crate) fn coordinates(&self, indices: impl Iterator<Item = usize>) -> Result<()> {
+        let dimension = self.dimension();
+        let mut seen = vec![false; dimension];
+        for index in indices {
+            let seen = seen.get_mut(index).ok_or(Error::Coordinate { index, dimension })?;
+            if std::mem::replace(seen, true) {
+                return Err(Error::Needs("each coordinate to be named at most once"));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,300 @@
+//! From halfspaces to extreme rays. Read the other way round, from points to facets.
+//!
+//! This is the double description method on the graph of edges. The cone starts as a simplex and is
+//! cut by one row at a time. A cut visits only the rays that it removes and their neighbours, and a
+//! row that waits is attached to one ray that it would remove, as in Quickhull. Every sign is exact,
+//! so a degenerate vertex is one ray on many rows: nothing is perturbed, merged or triangulated.
+
+mod cut;
+mod edges;
+mod faces;
+mod signs;
+
+use std::collections::{HashMap, VecDeque};
+
+use smallvec::SmallVec;
+
+pub(crate) use signs::exact_ray;
+
+use crate::error::Meter;
+use crate::numbers::{Exact, Frame, Inverse, Table, dot, largest, reduced};
+use crate::Result;
+
+type List = SmallVec<[u32; 8]>;
+
+const NONE: u32 = u32::MAX;
+
+/// From this many coordinates on, it pays to look for equalities before the first cut.
+const SEEK_EQUALITIES: usize = 6;
+
+/// An extreme ray. Its coordinates are in [`Cone::coordinates`].
+#[derive(Clone, Default)]
+struct Ray {
+    /// The rows that it lies on, of those that have cut the cone, in the order in which they did.
+    rows: List,
+    neighbours: List,
+    exact: Option<Exact>,
+    /// Bounds the error of each coordinate.
+    error: f64,
+    /// The product with the row of cut number `seen`, and its exact sign.
+    value: f64,
+    side: i8,
+    seen: u32,
+    /// The deepest of the waiting rows that are attached to this ray.
+    waiting: u32,
+    /// The number of the cut that made it.
+    born: u32,
+    /// Whether the coordinates were solved from the rows, and not interpolated along an edge.
+    solved: bool,
+    alive: bool,
+}
+
+/// A row that has not cut the cone yet.
+#[derive(Clone, Copy)]
+struct Waiting {
+    /// The next row attached to the same ray.
+    next: u32,
+    /// How far the ray lies outside the row, times `weight`. The deepest cuts first.
+    depth: f32,
+    weight: f32,
+}
+
+/// The cone `{x : a · x ≥ 0 for each row a}`, apart from its lines.
+#[derive(Clone)]
+pub(crate) struct Cone {
+    frame: Frame,
+    /// Independent rows that vanish on the whole cone. They are in no ray's list.
+    equalities: Vec<usize>,
+    rays: Vec<Ray>,
+    /// Each ray's coordinates, padded like a row. None is larger than 1.
+    coordinates: Vec<f64>,
+    /// The places of dead rays.
+    vacant: Vec<u32>,
+    waiting: Vec<Waiting>,
+    /// Rays that may have rows attached.
+    queue: VecDeque<u32>,
+    /// How many cuts were made.
+    cuts: u32,
+    meter: Meter,
+    scratch: cut::Scratch,
+    edges: edges::Scratch,
+    /// Room for solving one ray.
+    system: Vec<f64>,
+}
+
+impl Cone {
+    /// See [`Frame::new`] for the first two arguments.
+    pub fn new(table: &Table, reserved: usize, meter: &mut Meter) -> Result<Self> {
+        let mut frame = Frame::new(table, reserved);
+        let mut equalities = opposed_rows(&frame);
+        if !equalities.is_empty() {
+            frame.complete_basis(&equalities);
+            equalities.retain(|row| frame.basis.contains(row));
+        }
+        let mut cone = Self {
+            frame,
+            equalities,
+            rays: Vec::new(),
+            coordinates: Vec::new(),
+            vacant: Vec::new(),
+            waiting: Vec::new(),
+            queue: VecDeque::new(),
+            cuts: 0,
+            meter: *meter,
+            scratch: cut::Scratch::default(),
+            edges: edges::Scratch::default(),
+            system: Vec::new(),
+        };
+        cone.start();
+        cone.enlist();
+        let all: Vec<u32> = cone.alive().collect();
+        let mut in_basis = vec![false; table.len()];
+        cone.frame.basis.iter().for_each(|&row| in_basis[row] = true);
+        (0..table.len()).filter(|&row| !in_basis[row]).for_each(|row| cone.attach(row as u32, &all));
+        cone.run(meter)?;
+        Ok(cone)
+    }
+
+    /// Makes the simplicial cone of the basis.
+    fn start(&mut self) {
+        let (basis, fixed) = (self.frame.basis.clone(), self.equalities.len());
+        let inverse = Inverse::new(&self.frame.rows, &basis);
+        let errors = inverse.errors(&self.frame.rows, &basis);
+        for place in fixed..basis.len() {
+            let others = (fixed..basis.len()).filter(|&other| other != place);
+            let rows = others.clone().map(|other| basis[other] as u32).collect();
+            let ray = self.allocate(rows, others.map(|other| (other - fixed) as u32).collect());
+            let Some(errors) = &errors else {
+                self.settle(ray);
+                continue;
+            };
+            let (column, stride) = (inverse.column(place), self.frame.rows.stride);
+            let size = largest(column.iter().copied());
+            let coordinates = &mut self.coordinates[ray as usize * stride..];
+            coordinates.iter_mut().zip(column).for_each(|(x, entry)| *x = entry / size);
+            self.rays[ray as usize].error = errors[place] / size + f64::EPSILON;
+        }
+    }
+
+    /// Gives the newest rows their weights. Where the first entries are positive, as those of points
+    /// are, depth is a distance and the deepest row is likely to stay.
+    fn enlist(&mut self) {
+        let (rows, start) = (&self.frame.rows, self.waiting.len());
+        let centred = rows.iter().skip(start).all(|row| row[0] > 0.0);
+        self.waiting.extend(rows.iter().skip(start).map(|row| {
+            let length = if centred { row[0] } else { dot(row, row).sqrt() };
+            Waiting { next: NONE, depth: 0.0, weight: length.recip() as f32 }
+        }));
+        self.scratch.marks.resize(rows.len(), 0);
+    }
+
+    /// Cuts by more rows, which are orthogonal to the lines.
+    pub fn add(&mut self, table: &Table, meter: &mut Meter) -> Result<()> {
+        self.meter = *meter;
+        let start = self.frame.rows.len();
+        let entered = self.frame.enter(table);
+        self.frame.rows.append(&entered);
+        self.enlist();
+        let all: Vec<u32> = self.alive().collect();
+        let Some(mut lowest) = all.last().copied() else { return Ok(()) };
+        for row in start as u32..self.frame.rows.len() as u32 {
+            lowest = self.descend(row, lowest);
+            if self.side(row, lowest).1 < 0 {
+                self.attach(row, &[lowest]);
+            } else {
+                self.attach(row, &all);
+            }
+        }
+        self.run(meter)
+    }
+
+    /// Follows edges while the product with `row` falls. That commonly ends at its least value.
+    fn descend(&self, row: u32, mut ray: u32) -> u32 {
+        let mut value = self.product(row, ray);
+        loop {
+            let from = ray;
+            for &next in &self.rays[from as usize].neighbours {
+                let product = self.product(row, next);
+                if product < value {
+                    (ray, value) = (next, product);
+                }
+            }
+            if ray == from {
+                return ray;
+            }
+        }
+    }
+
+    /// Makes every cut that waits, and charges the work so far to `meter`.
+    fn run(&mut self, meter: &mut Meter) -> Result<()> {
+        let mut result = Ok(());
+        while result.is_ok()
+            && let Some(ray) = self.queue.pop_front()
+        {
+            let Ray { alive, waiting, .. } = self.rays[ray as usize];
+            if alive && waiting != NONE {
+                result = self.cut(waiting, ray);
+            }
+        }
+        *meter = self.meter;
+        result.and(meter.check(0))
+    }
+
+    /// Attaches `row` to the first of `rays` that it would remove. If there is none, it is dropped.
+    #[inline]
+    fn attach(&mut self, row: u32, rays: &[u32]) {
+        self.meter.spend(rays.len() * self.frame.rows.stride);
+        for &ray in rays {
+            let (value, side) = self.side(row, ray);
+            if side >= 0 {
+                continue;
+            }
+            let depth = -value as f32 * self.waiting[row as usize].weight;
+            let first = &mut self.rays[ray as usize].waiting;
+            let next = match self.waiting.get_mut(*first as usize) {
+                Some(deepest) if deepest.depth >= depth => std::mem::replace(&mut deepest.next, row),
+                _ => std::mem::replace(first, row),
+            };
+            if next == NONE && *first == row {
+                self.queue.push_back(ray);
+            }
+            let entry = &mut self.waiting[row as usize];
+            (entry.next, entry.depth) = (next, depth);
+            return;
+        }
+    }
+
+    #[inline]
+    fn allocate(&mut self, rows: List, neighbours: List) -> u32 {
+        let (waiting, born, error) = (NONE, self.cuts, f64::INFINITY);
+        let ray = Ray { rows, neighbours, waiting, born, error, alive: true, ..Ray::default() };
+        if let Some(place) = self.vacant.pop() {
+            self.rays[place as usize] = ray;
+            return place;
+        }
+        self.rays.push(ray);
+        self.coordinates.resize(self.rays.len() * self.frame.rows.stride, 0.0);
+        self.rays.len() as u32 - 1
+    }
+
+    /// The places of the rays, in the order of [`Self::faces`] and [`Self::vectors`].
+    pub fn alive(&self) -> impl Iterator<Item = u32> {
+        (0..self.rays.len() as u32).filter(|&ray| self.rays[ray as usize].alive)
+    }
+
+    /// The rays made after this many cuts.
+    pub fn made_after(&self, cuts: u32) -> impl Iterator<Item = u32> {
+        self.alive().filter(move |&ray| self.rays[ray as usize].born > cuts)
+    }
+
+    /// Rows that a ray lies on. They include a row for each of its facets.
+    pub fn rows_of(&self, ray: u32) -> &[u32] {
+        &self.rays[ray as usize].rows
+    }
+
+    /// Whether some ray is strictly inside `row`.
+    pub fn leaves(&mut self, row: u32) -> bool {
+        (0..self.rays.len() as u32).any(|r| self.rays[r as usize].alive && self.side(row, r).1 > 0)
+    }
+
+    pub fn cuts(&self) -> u32 {
+        self.cuts
+    }
+
+    pub fn count(&self) -> usize {
+        self.rays.len() - self.vacant.len()
+    }
+
+    /// The dimension of the cone, without its lines.
+    pub fn rank(&self) -> usize {
+        self.frame.rows.width - self.equalities.len()
+    }
+
+    pub fn frame(&self) -> &Frame {
+        &self.frame
+    }
+}
+
+/// One row of each pair that is plainly an equality. Starting inside their subspace saves building
+/// a much larger cone around it.
+fn opposed_rows(frame: &Frame) -> Vec<usize> {
+    let rows = &frame.rows;
+    if rows.width < SEEK_EQUALITIES {
+        return Vec::new();
+    }
+    let probe: Vec<f64> = (0..rows.stride).map(|j| (j as f64 + std::f64::consts::PI).sqrt()).collect();
+    let (mut seen, mut found) = (HashMap::new(), Vec::new());
+    for (index, row) in rows.iter().enumerate() {
+        let key = dot(row, &probe) as f32;
+        if let Some(&other) = seen.get(&(-key).to_bits()) {
+            let opposite = reduced(rows.exact(other).iter().map(|x| -x).collect());
+            if reduced(rows.exact(index).to_vec()) == opposite {
+                found.push(other);
+                seen.remove(&(-key).to_bits());
+            }
+        }
+        seen.insert(key.to_bits(), index);
+    }
+    found.sort_unstable();
+    found
+}

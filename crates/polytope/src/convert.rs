@@ -1,0 +1,186 @@
+//! From either description of a set to the other, and to itself with nothing to spare.
+
+use exact::integer::{self, IBig};
+
+use crate::Result;
+use crate::cone::Cone;
+use crate::error::Meter;
+use crate::incidence::Incidence;
+use crate::numbers::{Formula, Frame, Table, reduced};
+use crate::program::Program;
+
+/// In up to this many dimensions, converting finds the spare rows faster than linear programs do.
+const FEW_DIMENSIONS: usize = 4;
+
+/// Halfspaces and equalities, or generators and lines.
+#[derive(Clone)]
+pub(crate) struct Side {
+    pub proper: Table,
+    /// Independent vectors that count with both signs.
+    pub linear: Table,
+}
+
+impl Side {
+    pub fn table(&self) -> Table {
+        self.proper.with_both_signs(&self.linear)
+    }
+
+    pub fn apply(&self, change: impl Fn(&Table) -> Table) -> Self {
+        Self { proper: change(&self.proper), linear: change(&self.linear) }
+    }
+
+    /// The rows of `table` that these indices name.
+    fn chosen(table: &Table, proper: Vec<usize>, linear: Vec<usize>) -> Self {
+        Self { proper: table.select(proper), linear: table.select(linear) }
+    }
+}
+
+/// Both descriptions of a set that is not empty, with nothing to spare.
+pub(crate) struct Lattice {
+    /// Includes the face at infinity, where that is a facet of the set's cone.
+    pub facets: Side,
+    pub generators: Side,
+    /// For each generator, the facets that it lies on.
+    pub facets_of: Incidence,
+}
+
+/// The halfspaces of `table`, after the one that makes them a cone.
+pub(crate) fn homogeneous(table: &Table) -> Table {
+    Table::join(table.width(), &[&Table::unit(table.width()), table])
+}
+
+fn rays(cone: &mut Cone) -> Side {
+    let all: Vec<u32> = cone.alive().collect();
+    Side { proper: cone.vectors(&all), linear: cone.frame().lines.clone() }
+}
+
+/// The cone of some halfspaces, with its rows and its rays. `None` for an empty set.
+fn cut(halfspaces: &Table, meter: &mut Meter) -> Result<Option<(Table, Cone, Side)>> {
+    let table = homogeneous(halfspaces);
+    // An empty set can have a cone with any number of rays, all at infinity.
+    if table.width() > FEW_DIMENSIONS + 1 && Program::new(&table, meter)?.is_none() {
+        return Ok(None);
+    }
+    let mut cone = Cone::new(&table, 1, meter)?;
+    let generators = rays(&mut cone);
+    let has_point = (0..generators.proper.len()).any(|i| generators.proper.is_point(i));
+    Ok(has_point.then_some((table, cone, generators)))
+}
+
+pub(crate) fn generators_of(halfspaces: &Table, meter: &mut Meter) -> Result<Option<Side>> {
+    Ok(cut(halfspaces, meter)?.map(|(_, _, generators)| generators))
+}
+
+impl Lattice {
+    pub fn of_halfspaces(halfspaces: &Table, meter: &mut Meter) -> Result<Option<Self>> {
+        Ok(cut(halfspaces, meter)?.map(|(table, mut cone, generators)| {
+            let faces = cone.faces();
+            let facets = Side::chosen(&table, faces.facets, faces.equalities);
+            Self { facets, generators, facets_of: faces.incidence }
+        }))
+    }
+
+    /// `generators` include a point.
+    pub fn of_generators(generators: &Table, meter: &mut Meter) -> Result<Self> {
+        let mut cone = Cone::new(generators, 0, meter)?;
+        let faces = cone.faces();
+        Ok(Self {
+            facets: rays(&mut cone),
+            facets_of: faces.incidence.transposed(faces.facets.len()),
+            generators: Side::chosen(generators, faces.facets, faces.equalities),
+        })
+    }
+}
+
+/// The rays of a cone of generators that are facets, without the face at infinity.
+pub(crate) fn finite_facets(cone: &mut Cone, is_finite: impl Fn(&[u32]) -> bool) -> Side {
+    let finite: Vec<u32> = cone.alive().filter(|&ray| is_finite(cone.rows_of(ray))).collect();
+    Side { proper: cone.vectors(&finite), linear: cone.frame().lines.clone() }
+}
+
+/// The facets of a set whose `generators` include a point.
+pub(crate) fn facets_of(generators: &Table, meter: &mut Meter) -> Result<Side> {
+    let mut cone = Cone::new(generators, 0, meter)?;
+    Ok(finite_facets(&mut cone, |rows| rows.iter().any(|&row| generators.is_point(row as usize))))
+}
+
+/// The facets of the sum of two sets, each of whose generators include a point.
+///
+/// With one set at height 0 and the other at height 1, their hull has the sum, halved, at height
+/// 1/2 (the Cayley trick). So no pair of vertices is ever formed.
+pub(crate) fn facets_of_sum(parts: &[Table; 2], meter: &mut Meter) -> Result<Side> {
+    let width = parts[0].width();
+    let lift = |table: &Table, height| {
+        table.columns([Some(0), height].into_iter().chain((1..width).map(Some)))
+    };
+    let table = Table::join(width + 1, &[&lift(&parts[0], None), &lift(&parts[1], Some(0))]);
+    let touches = |rows: &[u32], upper: bool| {
+        let mut rows = rows.iter().map(|&row| row as usize);
+        rows.any(|row| (row >= parts[0].len()) == upper && table.is_point(row))
+    };
+    let mut cone = Cone::new(&table, 0, meter)?;
+    let facets = finite_facets(&mut cone, |rows| touches(rows, false) && touches(rows, true));
+    Ok(facets.apply(|table| table.map_alone(Formula::Midsection)))
+}
+
+/// The halfspaces that a set cannot do without. `None` for an empty set.
+pub(crate) fn essential_halfspaces(halfspaces: &Table, meter: &mut Meter) -> Result<Option<Side>> {
+    let table = homogeneous(halfspaces);
+    if table.width() > FEW_DIMENSIONS + 1 {
+        let Some(program) = Program::new(&table, meter)? else { return Ok(None) };
+        let (facets, equalities) = program.essential_rows(meter)?;
+        return Ok(Some(Side::chosen(&table, facets, equalities)));
+    }
+    let mut cone = Cone::new(&table, 1, meter)?;
+    if !cone.leaves(0) {
+        return Ok(None);
+    }
+    let mut faces = cone.faces();
+    faces.facets.retain(|&row| row != 0);
+    Ok(Some(Side::chosen(&table, faces.facets, faces.equalities)))
+}
+
+/// The generators that a set cannot do without. They include a point.
+pub(crate) fn essential_generators(generators: &Table, meter: &mut Meter) -> Result<Side> {
+    if generators.width() <= FEW_DIMENSIONS + 1 {
+        let faces = Cone::new(generators, 0, meter)?.faces();
+        return Ok(Side::chosen(generators, faces.facets, faces.equalities));
+    }
+    let (proper, linear) = match polar(generators, meter)? {
+        Some(program) => program.essential_rows(meter)?,
+        None => Default::default(),
+    };
+    let own = |rows: Vec<usize>| rows.into_iter().filter_map(|row| row.checked_sub(POLAR_ROWS));
+    let mut proper: Vec<usize> = own(proper).collect();
+    if proper.is_empty() {
+        // The polar set of a flat is one point, which has no facets.
+        proper.extend((0..generators.len()).find(|&i| generators.is_point(i)));
+    }
+    Ok(Side::chosen(generators, proper, own(linear).collect()))
+}
+
+/// How many rows of a polar set come before those of the generators.
+const POLAR_ROWS: usize = 3;
+
+/// The halfspaces that hold a set, one on each ray, as a set in one more dimension. Generators
+/// become its rows, by [`polar_rows`].
+pub(crate) fn polar(generators: &Table, meter: &mut Meter) -> Result<Option<Program>> {
+    let width = generators.width() + 1;
+    // A sum of generators that span the others has a positive product with each of those rays.
+    let spanning: Vec<_> =
+        Frame::new(generators, 0).basis.iter().map(|&i| generators.exact(i)).collect();
+    let size = |vector: &[IBig]| {
+        let leading = if vector[0].is_zero() { vector } else { &vector[..1] };
+        leading.iter().map(integer::bits).max().unwrap_or(0)
+    };
+    let top = spanning.iter().map(|vector| size(vector)).max().unwrap_or(0);
+    let sum = |j: usize| spanning.iter().map(|vector| &vector[j] << (top - size(vector))).sum();
+    let plane = std::iter::once(-IBig::ONE << top).chain((0..width - 1).map(sum)).collect();
+    let plane = Table::from_integers(width, vec![reduced(plane)]);
+    let parts = [&Table::unit(width), &plane, &plane.negated(), &polar_rows(generators)];
+    Program::new(&Table::join(width, &parts), meter)
+}
+
+pub(crate) fn polar_rows(generators: &Table) -> Table {
+    generators.columns([None].into_iter().chain((0..generators.width()).map(Some)))
+}

@@ -1,0 +1,71 @@
+//! The floating inverse of a square choice of rows, with a bound on its error.
+
+use super::{Rows, dot, largest};
+
+/// Column `j` has product 1 with the row in place `j`, and 0 with the others.
+#[derive(Clone)]
+pub(crate) struct Inverse {
+    stride: usize,
+    columns: Vec<f64>,
+}
+
+impl Inverse {
+    /// Inverts with partial pivoting. A singular choice gives entries that [`Self::errors`] rejects.
+    pub fn new(rows: &Rows, basis: &[usize]) -> Self {
+        let (size, stride) = (rows.width, rows.stride);
+        let mut inverse = Self { stride, columns: vec![0.0; size * stride] };
+        (0..size).for_each(|j| inverse.columns[j * stride + j] = 1.0);
+        let mut products = vec![0.0; size];
+        for (place, &row) in basis.iter().enumerate() {
+            inverse.express(rows.get(row), &mut products);
+            let best = (place..size).max_by(|&i, &j| products[i].abs().total_cmp(&products[j].abs()));
+            let best = best.unwrap_or(place);
+            products.swap(place, best);
+            (0..stride).for_each(|k| inverse.columns.swap(place * stride + k, best * stride + k));
+            inverse.replace(place, &products);
+        }
+        inverse
+    }
+
+    pub fn column(&self, place: usize) -> &[f64] {
+        &self.columns[place * self.stride..][..self.stride]
+    }
+
+    /// The weights with which the chosen rows sum to `row`.
+    pub fn express(&self, row: &[f64], weights: &mut [f64]) {
+        let columns = self.columns.chunks_exact(self.stride);
+        weights.iter_mut().zip(columns).for_each(|(weight, column)| *weight = dot(row, column));
+    }
+
+    /// Puts the row with these `weights` in `place`.
+    pub fn replace(&mut self, place: usize, weights: &[f64]) {
+        let (before, rest) = self.columns.split_at_mut(place * self.stride);
+        let (pivot, after) = rest.split_at_mut(self.stride);
+        let scale = 1.0 / weights[place];
+        pivot.iter_mut().for_each(|x| *x *= scale);
+        let before = before.chunks_exact_mut(self.stride).zip(weights);
+        let after = after.chunks_exact_mut(self.stride).zip(&weights[place + 1..]);
+        for (column, weight) in before.chain(after) {
+            column.iter_mut().zip(&*pivot).for_each(|(x, p)| *x -= weight * p);
+        }
+    }
+
+    /// For each column, a bound on the error of its entries. `None` unless the exact rows are proved
+    /// independent.
+    ///
+    /// With `R = I - MX` and `‖R‖ < 1/2`, the error `M⁻¹R` is at most `2‖X‖` times a column of `R`.
+    pub fn errors(&self, rows: &Rows, basis: &[usize]) -> Option<Vec<f64>> {
+        let (mut norm, mut total) = (0.0, 0.0);
+        let mut errors = Vec::with_capacity(basis.len());
+        for (j, column) in self.columns.chunks_exact(self.stride).enumerate() {
+            let size = largest(column.iter().copied());
+            let residual = |(i, &row): (usize, &usize)| dot(rows.get(row), column) - f64::from(i == j);
+            let error = largest(basis.iter().enumerate().map(residual)) + rows.noise * size;
+            errors.push(error);
+            norm += size;
+            total += error;
+        }
+        errors.iter_mut().for_each(|error| *error *= 2.0 * norm);
+        (total < 0.4 && self.columns.iter().all(|x| x.is_finite())).then_some(errors)
+    }
+}

@@ -1,0 +1,170 @@
+//! Vectors laid out for fast products with a known error.
+
+use exact::integer::IBig;
+
+use super::{Estimate, Exact, Table, rounded};
+
+/// Rows are padded with zeros to a multiple of this, so that loops over them vectorize.
+const LANES: usize = 4;
+
+/// A row whose error is a larger share of its length is rounded afresh from its exact value.
+const BLURRED: f64 = 1e-11;
+
+/// How many vectors are looked at to guess the units.
+const SAMPLE: usize = 24;
+
+/// Units are balanced by no more than this power of two, which is far from overflow.
+const MAX_SHIFT: i32 = 900;
+
+fn padded(width: usize) -> usize {
+    width.next_multiple_of(LANES)
+}
+
+/// The inner product of two padded vectors.
+#[inline]
+pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let mut sums = [0.0; LANES];
+    for (x, y) in a.as_chunks::<LANES>().0.iter().zip(b.as_chunks::<LANES>().0) {
+        (0..LANES).for_each(|k| sums[k] += x[k] * y[k]);
+    }
+    (sums[0] + sums[2]) + (sums[1] + sums[3])
+}
+
+/// The largest absolute value. A NaN is passed over.
+#[inline]
+pub(crate) fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
+    values.into_iter().fold(0.0, |most, v| if v.abs() > most { v.abs() } else { most })
+}
+
+/// The `e` with `2ᵉ ≤ |value| < 2ᵉ⁺¹`, for a normal value.
+pub(crate) fn exponent(value: f64) -> i32 {
+    (value.to_bits() >> 52 & 0x7ff) as i32 - 1023
+}
+
+/// `2^exponent`, or the nearest power of two that is a normal float.
+pub(crate) fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((exponent.clamp(-1022, 1023) + 1023) as u64) << 52)
+}
+
+/// For each column, the power of two that makes its entries about as large as the first column's.
+/// The upper quartile of their ratios heeds neither rounding noise nor a few huge entries.
+pub(super) fn balance(table: &Table) -> Vec<i32> {
+    let exponent = |x: Estimate| (x.value.abs() > x.error).then(|| exponent(x.value));
+    let mut gaps = Vec::with_capacity(SAMPLE);
+    let shift = |j: usize| {
+        let gap = |i: usize| Some(exponent(table.get(i)[j])? - exponent(table.get(i)[0])?);
+        gaps.clear();
+        gaps.extend((0..table.len()).step_by(table.len() / SAMPLE + 1).filter_map(gap));
+        if gaps.is_empty() {
+            gaps.extend((0..table.len()).filter_map(gap).take(SAMPLE));
+        }
+        gaps.sort_unstable();
+        gaps.get(gaps.len() * 3 / 4).map_or(0, |gap| -gap.clamp(&-MAX_SHIFT, &MAX_SHIFT))
+    };
+    (0..table.width()).map(shift).collect()
+}
+
+pub(super) fn powers(shifts: &[i32]) -> Vec<f64> {
+    shifts.iter().map(|&shift| power_of_two(shift)).collect()
+}
+
+/// The vectors of some tables, in balanced units, each with absolute values that sum to 1.
+#[derive(Clone)]
+pub(crate) struct Rows {
+    pub width: usize,
+    pub stride: usize,
+    /// Bounds the error of a row's product with a vector whose entries are at most 1.
+    pub noise: f64,
+    /// Column `j` is multiplied by `2^shifts[j]`, which is `units[j]`.
+    shifts: Vec<i32>,
+    units: Vec<f64>,
+    values: Vec<f64>,
+    /// The tables, each with the index of its first row.
+    batches: Vec<(usize, Table)>,
+}
+
+impl Rows {
+    pub fn new(table: &Table, shifts: Vec<i32>) -> Self {
+        let (width, units) = (table.width(), powers(&shifts));
+        let (values, batches) = (Vec::new(), Vec::new());
+        let mut rows = Self { width, stride: padded(width), noise: 0.0, shifts, units, values, batches };
+        rows.append(table);
+        rows
+    }
+
+    pub fn append(&mut self, table: &Table) {
+        let start = self.len();
+        self.batches.push((start, table.clone()));
+        let mut values = std::mem::take(&mut self.values);
+        values.resize((start + table.len()) * self.stride, 0.0);
+        for (i, row) in values[start * self.stride..].chunks_exact_mut(self.stride).enumerate() {
+            let noise = self.normalize(table, i, row);
+            self.noise = if noise > self.noise { noise } else { self.noise };
+        }
+        self.values = values;
+    }
+
+    /// Writes `table[index]` in the form of a row, and returns its [`Self::noise`].
+    #[inline]
+    pub fn normalize(&self, table: &Table, index: usize, row: &mut [f64]) -> f64 {
+        let (mut length, mut error) = (0.0, f64::MIN_POSITIVE);
+        for ((out, entry), unit) in row.iter_mut().zip(table.get(index)).zip(&self.units) {
+            *out = entry.value * unit;
+            length += out.abs();
+            error += entry.error * unit;
+        }
+        if !(error <= BLURRED * length && length < 1.0 / f64::MIN_POSITIVE) {
+            row.iter_mut().zip(rounded(table.exact(index), &self.shifts)).for_each(|(x, e)| *x = e.value);
+            length = row.iter().map(|x| x.abs()).sum::<f64>().max(0.5);
+            error = length * f64::EPSILON;
+        }
+        let scale = 1.0 / length;
+        row.iter_mut().for_each(|x| *x *= scale);
+        // An entry meets one rounding here, and in `dot` one product and `stride / LANES + 1` sums.
+        // Each is counted twice, which covers the second-order terms.
+        error * scale * 1.01 + (self.stride / LANES + 3) as f64 * f64::EPSILON
+    }
+
+    pub fn len(&self) -> usize {
+        self.values.len() / self.stride
+    }
+
+    #[inline]
+    pub fn get(&self, index: usize) -> &[f64] {
+        &self.values[index * self.stride..][..self.stride]
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &[f64]> {
+        self.values.chunks_exact(self.stride)
+    }
+
+    /// A row exactly, in the units of its table.
+    pub fn exact(&self, index: usize) -> &Exact {
+        let (start, table) = &self.batches[self.batches.partition_point(|b| b.0 <= index) - 1];
+        table.exact(index - start)
+    }
+
+    /// All the rows, in the units of their tables.
+    pub fn table(&self) -> Table {
+        Table::join(self.width, &self.batches.iter().map(|batch| &batch.1).collect::<Vec<_>>())
+    }
+
+    pub fn units(&self) -> &[f64] {
+        &self.units
+    }
+
+    /// Rounds a vector that exact rows multiply to one that these rows multiply. Its entries are at
+    /// most 1, and within `f64::EPSILON` of the truth.
+    pub fn round_dual(&self, vector: &[IBig], out: &mut [f64]) {
+        let shifts: smallvec::SmallVec<[i32; 16]> = self.shifts.iter().map(|shift| -shift).collect();
+        out.iter_mut().zip(rounded(vector, &shifts)).for_each(|(x, entry)| *x = entry.value);
+    }
+
+    /// A vector that these rows multiply, known to `error` in each entry, in the tables' units.
+    pub fn unbalance(&self, vector: &[f64], error: f64) -> impl Iterator<Item = Estimate> {
+        vector.iter().zip(&self.units).map(move |(x, unit)| Estimate {
+            value: x * unit,
+            error: error * unit + f64::MIN_POSITIVE,
+        })
+    }
+}

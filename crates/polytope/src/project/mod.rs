@@ -1,0 +1,112 @@
+//! Shadows on some of the coordinates.
+
+mod elimination;
+mod hull;
+
+pub(crate) use elimination::substitute;
+
+use crate::convert::Side;
+use crate::error::{Meter, dimension_in_range};
+use crate::numbers::Table;
+use crate::set::Source;
+use crate::{Error, Polytope, Result};
+
+/// The steps that the likeliest method gets before the others have a turn.
+const FIRST_TURN: u64 = 400_000_000;
+
+/// Each other method gets this many times less, and each round is this many times longer.
+const GROWTH: u64 = 8;
+
+/// How the shadow of a set of halfspaces is found. All methods give the same set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Projection {
+    /// Starts with the method that suits the set's size, and gives the others ever longer turns if
+    /// that is slow.
+    #[default]
+    Automatic,
+    /// Fourier-Motzkin elimination, with spare rows removed by linear programs after each
+    /// coordinate. Best when few coordinates go.
+    FourierMotzkin,
+    /// Grows the shadow from inside, with a linear program for each of its vertices and facets.
+    /// Its cost follows the size of the answer. Best when few coordinates stay.
+    ConvexHull,
+    /// Finds the set's vertices, and eliminates coordinates between just the facets that they show
+    /// to be neighbours. Best when the set has few dimensions.
+    Vertices,
+}
+
+impl Polytope {
+    /// The shadow `{(x[keep[0]], x[keep[1]], ..) : x ∈ self}`.
+    pub fn project(&self, keep: &[usize]) -> Result<Self> {
+        self.project_by(keep, Projection::Automatic)
+    }
+
+    /// [`Self::project`] by a chosen method. A set of generators needs none, and just drops columns.
+    pub fn project_by(&self, keep: &[usize], method: Projection) -> Result<Self> {
+        self.coordinates(keep.iter().copied())?;
+        dimension_in_range(keep.len())?;
+        let mut columns: Vec<usize> = [0].into_iter().chain(keep.iter().map(|j| j + 1)).collect();
+        let chosen = |table: &Table, columns: &[usize]| table.columns(columns.iter().copied().map(Some));
+        let rows = match self.source() {
+            Source::Halfspaces(rows) => rows,
+            Source::Generators(table) => {
+                return Ok(self.made(Source::Generators(chosen(table, &columns))));
+            }
+            Source::Sum(parts) => {
+                return Ok(self.made(Source::Sum(parts.each_ref().map(|t| chosen(t, &columns)))));
+            }
+        };
+        let kept = columns.len();
+        columns.extend((1..self.width()).filter(|j| !keep.contains(&(j - 1))));
+        let rows = chosen(rows, &columns);
+        if kept == self.width() {
+            return Ok(self.made(Source::Halfspaces(rows)));
+        }
+        Ok(self.made_of_facets(keep.len(), shadow(&rows, kept, method, &mut self.meter())?))
+    }
+}
+
+/// The facets of the shadow on the first `kept` columns. `None` for an empty set.
+fn shadow(rows: &Table, kept: usize, method: Projection, meter: &mut Meter) -> Result<Option<Side>> {
+    match method {
+        Projection::FourierMotzkin => return elimination::with_programs(rows, kept, meter),
+        Projection::ConvexHull => return hull::grow(rows, kept, meter),
+        Projection::Vertices => return elimination::with_vertices(rows, kept, meter),
+        Projection::Automatic => {}
+    }
+    let (mut methods, mut turn) = (ranked(rows, kept).to_vec(), FIRST_TURN);
+    while let [_, _, ..] = methods[..] {
+        for (rank, method) in methods.clone().into_iter().enumerate() {
+            let steps = if rank == 0 { turn } else { turn / GROWTH };
+            let job = |meter: &mut Meter| match shadow(rows, kept, method, meter) {
+                // More time will not help this method.
+                Err(Error::TooLarge(most)) if methods.len() > 1 => {
+                    methods.retain(|&other| other != method);
+                    Err(Error::TooLarge(most))
+                }
+                other => other,
+            };
+            if let Some(found) = meter.attempt(steps, job)? {
+                return Ok(found);
+            }
+        }
+        turn = turn.saturating_mul(GROWTH);
+    }
+    shadow(rows, kept, methods[0], meter)
+}
+
+/// The methods, from the one that is likely to be fastest.
+fn ranked(rows: &Table, kept: usize) -> [Projection; 3] {
+    use Projection::{ConvexHull, FourierMotzkin, Vertices};
+    let (dimension, stay) = (rows.width() - 1, kept - 1);
+    if stay <= 2 && dimension > 4 {
+        [ConvexHull, Vertices, FourierMotzkin]
+    } else if dimension <= 8 {
+        [Vertices, ConvexHull, FourierMotzkin]
+    } else if stay <= 5 {
+        [ConvexHull, FourierMotzkin, Vertices]
+    } else {
+        [FourierMotzkin, Vertices, ConvexHull]
+    }
+}
