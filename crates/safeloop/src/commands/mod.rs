@@ -8,6 +8,7 @@ mod export;
 mod filter;
 mod identify;
 mod init;
+mod polytope;
 mod replay;
 mod robust_lqr;
 mod simulate;
@@ -39,6 +40,8 @@ pub enum Command {
     Replay(replay::Arguments),
     /// Find the best LQR gain for a family of plants.
     RobustLqr(robust_lqr::Arguments),
+    /// Convert, combine, project and measure polyhedra.
+    Polytope(polytope::Arguments),
     /// Write a design as constant data for Rust or C.
     Export(export::Arguments),
     /// Print a script that makes a shell complete this command.
@@ -58,6 +61,7 @@ impl Command {
             Self::Simulate(arguments) => simulate::run(arguments),
             Self::Replay(arguments) => replay::run(arguments),
             Self::RobustLqr(arguments) => robust_lqr::run(arguments),
+            Self::Polytope(arguments) => polytope::run(arguments, json),
             Self::Export(arguments) => export::run(arguments),
             Self::Completions(arguments) => completions::run(arguments),
         }
