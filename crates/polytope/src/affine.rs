@@ -24,7 +24,8 @@ impl Polytope {
     pub fn product(&self, other: &Self) -> Result<Self> {
         let width = self.width() + other.dimension();
         dimension_in_range(width - 1)?;
-        let place = |x: &Table, y: &Table| [embedded(x, 0, width), embedded(y, self.dimension(), width)];
+        let place =
+            |x: &Table, y: &Table| [embedded(x, 0, width), embedded(y, self.dimension(), width)];
         if let (Source::Generators(x), Source::Generators(y)) = (self.source(), other.source()) {
             return Ok(self.made(Source::Sum(place(x, y))));
         }
@@ -83,7 +84,8 @@ impl Polytope {
             }
             Source::Sum([first, second]) => {
                 let linear = self.homogeneous_map(matrix, &vec![0.0; to], from)?;
-                let parts = [first.map(Formula::Product, &map), second.map(Formula::Product, &linear)];
+                let parts =
+                    [first.map(Formula::Product, &map), second.map(Formula::Product, &linear)];
                 return Ok(self.made(Source::Sum(parts)));
             }
         };

@@ -85,7 +85,9 @@ impl<'a> Centred<'a> {
                 excess[row] = match (rows.product_sign(row, &far, 0).is_ge(), far.is_point(0)) {
                     (true, _) => 1.0,
                     (false, false) => f64::INFINITY,
-                    (false, true) => 1.0 + (slack(rows, row, &far) / slack(rows, row, &self.centre)).abs(),
+                    (false, true) => {
+                        1.0 + (slack(rows, row, &far) / slack(rows, row, &self.centre)).abs()
+                    }
                 };
                 worst = if excess[row] > worst.0 { (excess[row], Some(row)) } else { worst };
             }
@@ -165,8 +167,15 @@ impl Polytope {
         let about_centre = rows.map(Formula::Shift, centre);
         let mut margin = MARGIN;
         while margin < 1.0 {
-            let diagonal = |k: usize| if k == 0 { (1.0 - margin) / factor } else { f64::from(k % (width + 1) == 0) };
-            let shrink = Table::from_floats(width * width, (0..width * width).map(diagonal).collect());
+            let diagonal = |k: usize| {
+                if k == 0 {
+                    (1.0 - margin) / factor
+                } else {
+                    f64::from(k.is_multiple_of(width + 1))
+                }
+            };
+            let shrink =
+                Table::from_floats(width * width, (0..width * width).map(diagonal).collect());
             let proper = through(&about_centre.map(Formula::Product, &shrink), centre);
             let inner = self.made(Source::Halfspaces(Side { proper, ..outer.clone() }.table()));
             if !inner.is_empty()? && inner.is_subset(&self.made(Source::Halfspaces(all.table())))? {

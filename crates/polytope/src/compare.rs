@@ -80,7 +80,8 @@ impl Polytope {
         let rows = self.rows()?;
         meter.spend(8 * rows.len() * generators.len() * rows.width());
         meter.check(0)?;
-        let is_inside = |i| (0..rows.len()).all(|row| rows.product_sign(row, generators, i).is_ge());
+        let is_inside =
+            |i| (0..rows.len()).all(|row| rows.product_sign(row, generators, i).is_ge());
         Ok((0..generators.len()).all(is_inside))
     }
 }

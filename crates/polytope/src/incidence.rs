@@ -55,7 +55,8 @@ impl Incidence {
     pub fn holding(&self, transposed: &Self, items: &[u32]) -> impl Iterator<Item = usize> {
         let holders = items.iter().map(|&item| transposed.get(item as usize));
         let fewest = holders.min_by_key(|lists| lists.len()).unwrap_or_default();
-        let holds = |&list: &usize| items.iter().all(|item| self.get(list).binary_search(item).is_ok());
+        let holds =
+            |&list: &usize| items.iter().all(|item| self.get(list).binary_search(item).is_ok());
         fewest.iter().map(|&list| list as usize).filter(holds)
     }
 }

@@ -37,7 +37,8 @@ impl Polytope {
         let (n, width) = (self.dimension(), self.width() + self.dimension());
         let entry = |i: usize, j: usize| f64::from(i == j) - f64::from(i > 0 && i + n == j);
         let map = (0..self.width() * width).map(|k| entry(k / width, k % width)).collect();
-        let first = first.map(Formula::TransposedProduct, &Table::from_floats(self.width() * width, map));
+        let first =
+            first.map(Formula::TransposedProduct, &Table::from_floats(self.width() * width, map));
         let rows = Table::join(width, &[&first, &embedded(second, n, width)]);
         self.made(Source::Halfspaces(rows)).project(&(0..n).collect::<Vec<_>>())
     }

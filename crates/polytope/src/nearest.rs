@@ -68,7 +68,8 @@ impl Polytope {
             step = within_halfspaces(facets, &target, &origin)?;
         }
         let step = step.filter(|step| step.iter().all(|x| x.is_finite()));
-        let step = Table::from_floats(width, [vec![1.0], step.ok_or(Error::IllConditioned)?].concat());
+        let step =
+            Table::from_floats(width, [vec![1.0], step.ok_or(Error::IllConditioned)?].concat());
         Ok(Some(step.map(Formula::Sum, &origin).to_generators()?.0))
     }
 }

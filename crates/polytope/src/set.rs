@@ -308,7 +308,8 @@ impl Polytope {
     /// The same over the [polar](convert::polar) set. `None` unless this is a list of generators.
     pub(crate) fn polar(&self) -> Result<Option<&Program>> {
         let Source::Generators(table) = self.source() else { return Ok(None) };
-        remembered(&self.shape.polar, || convert::polar(table, &mut self.meter())).map(Option::as_ref)
+        remembered(&self.shape.polar, || convert::polar(table, &mut self.meter()))
+            .map(Option::as_ref)
     }
 }
 

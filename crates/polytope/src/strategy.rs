@@ -51,7 +51,8 @@ fn made(sets: impl Strategy<Value = Result<Polytope>>) -> impl Strategy<Value = 
 fn cut_cube(dimension: usize, least: i8) -> impl Strategy<Value = Polytope> {
     made(rows(dimension, least).prop_map(move |(g, h)| {
         let [lower, upper] = [-REACH, REACH].map(|bound| vec![f64::from(bound); dimension]);
-        Polytope::from_bounds(&lower, &upper)?.intersection(&Polytope::from_halfspaces(dimension, &g, &h)?)
+        Polytope::from_bounds(&lower, &upper)?
+            .intersection(&Polytope::from_halfspaces(dimension, &g, &h)?)
     }))
 }
 
@@ -68,7 +69,10 @@ pub fn solid(dimension: usize) -> impl Strategy<Value = Polytope> {
 /// A bounded set that is not empty, and may be flat.
 pub fn bounded(dimension: usize) -> impl Strategy<Value = Polytope> {
     let hull = points(dimension, 1, 2 * dimension + 4);
-    prop_oneof![cut_cube(dimension, 0), made(hull.prop_map(move |p| Polytope::from_vertices(dimension, &p)))]
+    prop_oneof![
+        cut_cube(dimension, 0),
+        made(hull.prop_map(move |p| Polytope::from_vertices(dimension, &p)))
+    ]
 }
 
 /// Any set: it may be empty, flat or unbounded, and may hold lines.
@@ -81,7 +85,8 @@ pub fn any(dimension: usize) -> impl Strategy<Value = Polytope> {
     let halfspaces = (rows(dimension, -2), doubled()).prop_map(move |((g, h), count)| {
         Polytope::from_halfspaces(dimension, &opposite(&g, count * dimension), &opposite(&h, count))
     });
-    let generators = (points(dimension, 0, dimension + 4), points(dimension, 0, dimension), doubled());
+    let generators =
+        (points(dimension, 0, dimension + 4), points(dimension, 0, dimension), doubled());
     let generators = generators.prop_map(move |(points, rays, count)| {
         Polytope::from_generators(dimension, &points, &opposite(&rays, count * dimension))
     });

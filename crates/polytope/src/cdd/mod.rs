@@ -45,7 +45,8 @@ struct Parts<'a> {
 
 impl<'a> Parts<'a> {
     fn new(text: &'a str, representation: Representation) -> Result<Self> {
-        let mut parts = Self { representation, linearity: None, nonnegative: false, body: Vec::new() };
+        let mut parts =
+            Self { representation, linearity: None, nonnegative: false, body: Vec::new() };
         let (mut inside, mut done) = (false, false);
         let lines = text.lines().flat_map(|line| line.split('\r'));
         for (line, content) in (1..).zip(lines) {
@@ -67,9 +68,10 @@ impl<'a> Parts<'a> {
                 "v-representation" | "hull" => parts.representation = Representation::Generators,
                 "nonnegative" => parts.nonnegative = true,
                 "linearity" | "equality" | "partial_enum" => {
-                    if parts.linearity.replace((line, words.skip(1).collect())).is_some() {
+                    if parts.linearity.is_some() {
                         return fault(line, "a second `linearity`; name all the rows on one line");
                     }
+                    parts.linearity = Some((line, words.skip(1).collect()));
                 }
                 _ => {}
             }
@@ -77,7 +79,9 @@ impl<'a> Parts<'a> {
         match (done, parts.body.last()) {
             (true, _) => Ok(parts),
             (false, Some(last)) => fault(last.0, "the file stops before `end`; is it cut short?"),
-            (false, None) => Err(Error::Format("no line says `begin`, as a cddlib file must".into())),
+            (false, None) => {
+                Err(Error::Format("no line says `begin`, as a cddlib file must".into()))
+            }
         }
     }
 
@@ -89,11 +93,15 @@ impl<'a> Parts<'a> {
             return fault(self.body[0].0, header);
         };
         let is_kind = ["integer", "rational", "real"].iter().any(|k| k.eq_ignore_ascii_case(kind));
-        let (Ok(width), true) = (width.parse::<usize>(), is_kind) else { return fault(line, header) };
+        let (Ok(width), true) = (width.parse::<usize>(), is_kind) else {
+            return fault(line, header);
+        };
         dimension_in_range(width.saturating_sub(1))?;
         let parse = |&(line, word): &Word| match number::parse(word) {
             Some(fraction) => Ok(fraction),
-            None => fault(line, format!("`{}` is not a number such as 3, -0.25 or 1/3", shown(word))),
+            None => {
+                fault(line, format!("`{}` is not a number such as 3, -0.25 or 1/3", shown(word)))
+            }
         };
         let row = |words: &[Word]| {
             let row: Vec<_> = words.iter().map(parse).collect::<Result<_>>()?;
@@ -102,7 +110,10 @@ impl<'a> Parts<'a> {
         let rows: Vec<_> = words.chunks(width).map(row).collect::<Result<_>>()?;
         if words.len() % width != 0 || count != "*****" && count.parse() != Ok(rows.len()) {
             let (count, found) = (shown(count), words.len());
-            return fault(line, format!("{count} rows of {width} are announced, and {found} numbers follow"));
+            return fault(
+                line,
+                format!("{count} rows of {width} are announced, and {found} numbers follow"),
+            );
         }
         Ok((width, rows))
     }
@@ -117,7 +128,10 @@ impl<'a> Parts<'a> {
             {
                 Ok(named.iter().map(|row| row - 1).collect())
             }
-            _ => fault(*line, format!("`linearity` needs a count, then that many rows from 1 to {rows}")),
+            _ => fault(
+                *line,
+                format!("`linearity` needs a count, then that many rows from 1 to {rows}"),
+            ),
         }
     }
 }

@@ -113,6 +113,9 @@ impl Cone {
     }
 
     fn mark(&mut self, ray: u32, mark: u32) {
-        self.rays[ray as usize].rows.iter().for_each(|&row| self.scratch.marks[row as usize] = mark);
+        self.rays[ray as usize]
+            .rows
+            .iter()
+            .for_each(|&row| self.scratch.marks[row as usize] = mark);
     }
 }

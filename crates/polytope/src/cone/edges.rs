@@ -65,9 +65,11 @@ impl Cone {
                 let key = sum ^ scatter(row);
                 let (mut place, tag) = ((key >> 32) as usize & (size - 1), (key >> 16) as u16);
                 let agrees = |slot: Slot| {
-                    let (theirs, gap) = (&self.rays[slot.ray as usize].rows[..], slot.skipped as usize);
+                    let (theirs, gap) =
+                        (&self.rays[slot.ray as usize].rows[..], slot.skipped as usize);
                     (0..rows.len() - 1).fold(true, |same, k| {
-                        same & (rows[k + usize::from(k >= skipped)] == theirs[k + usize::from(k >= gap)])
+                        same & (rows[k + usize::from(k >= skipped)]
+                            == theirs[k + usize::from(k >= gap)])
                     })
                 };
                 loop {
@@ -102,7 +104,8 @@ impl Cone {
             }
             let mut work = 2 * facet.len();
             for &b in near.iter().filter(|&&b| b < a || is_simple(b)) {
-                if a < old && b < old && self.rays[facet[b] as usize].neighbours.contains(&facet[a]) {
+                if a < old && b < old && self.rays[facet[b] as usize].neighbours.contains(&facet[a])
+                {
                     continue;
                 }
                 let covers = |&c: &usize| {

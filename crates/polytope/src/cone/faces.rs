@@ -23,7 +23,9 @@ pub(crate) struct Faces {
 impl Cone {
     fn incidence(&self, rays: impl Iterator<Item = u32>, name: impl Fn(u32) -> u32) -> Incidence {
         let mut incidence = Incidence::new();
-        rays.for_each(|ray| incidence.push(self.rays[ray as usize].rows.iter().map(|&row| name(row))));
+        rays.for_each(|ray| {
+            incidence.push(self.rays[ray as usize].rows.iter().map(|&row| name(row)))
+        });
         incidence
     }
 
@@ -34,7 +36,8 @@ impl Cone {
         let count = self.count();
         let holds_all = |row: usize| rays_of.get(row).len() == count;
         let mut kernel = Elimination::new(rows.width);
-        let candidates = self.equalities.iter().copied().chain((0..rows.len()).filter(|&r| holds_all(r)));
+        let candidates =
+            self.equalities.iter().copied().chain((0..rows.len()).filter(|&r| holds_all(r)));
         let independent = candidates.filter(|&row| kernel.constrain(rows.exact(row)));
         self.equalities = independent.take(rows.width).collect();
         self.rays.iter_mut().for_each(|ray| ray.rows.retain(|row| !holds_all(*row as usize)));
@@ -87,13 +90,18 @@ impl Cone {
             if self.rays[ray as usize].error > SHARP {
                 self.solve(ray);
             }
-            entries.extend(self.frame.rows.unbalance(self.position(ray), self.rays[ray as usize].error));
+            entries.extend(
+                self.frame.rows.unbalance(self.position(ray), self.rays[ray as usize].error),
+            );
         }
         let known: Vec<_> = rays.iter().map(|&ray| self.rays[ray as usize].exact.clone()).collect();
-        let (table, incidence) = (self.frame.rows.table(), self.incidence(rays.iter().copied(), |r| r));
-        let (rows, equalities, basis) = (table.clone(), self.equalities.clone(), self.frame.basis.clone());
+        let (table, incidence) =
+            (self.frame.rows.table(), self.incidence(rays.iter().copied(), |r| r));
+        let (rows, equalities, basis) =
+            (table.clone(), self.equalities.clone(), self.frame.basis.clone());
         self.frame.leave(Table::lazy(width, entries, &[&table], move |i| {
-            let on = equalities.iter().copied().chain(incidence.get(i).iter().map(|&row| row as usize));
+            let on =
+                equalities.iter().copied().chain(incidence.get(i).iter().map(|&row| row as usize));
             let basis = basis.iter().map(|&row| rows.exact(row));
             let solve = || exact_ray(width, on.map(|row| rows.exact(row)), basis);
             reduced(known[i].as_ref().map_or_else(solve, |exact| exact.to_vec()))

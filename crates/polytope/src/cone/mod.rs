@@ -16,9 +16,9 @@ use smallvec::SmallVec;
 
 pub(crate) use signs::exact_ray;
 
+use crate::Result;
 use crate::error::Meter;
 use crate::numbers::{Exact, Frame, Inverse, Table, dot, largest, reduced};
-use crate::Result;
 
 type List = SmallVec<[u32; 8]>;
 
@@ -110,7 +110,9 @@ impl Cone {
         let all: Vec<u32> = cone.alive().collect();
         let mut in_basis = vec![false; table.len()];
         cone.frame.basis.iter().for_each(|&row| in_basis[row] = true);
-        (0..table.len()).filter(|&row| !in_basis[row]).for_each(|row| cone.attach(row as u32, &all));
+        (0..table.len())
+            .filter(|&row| !in_basis[row])
+            .for_each(|row| cone.attach(row as u32, &all));
         cone.run(meter)?;
         Ok(cone)
     }
@@ -212,7 +214,9 @@ impl Cone {
             let depth = -value as f32 * self.waiting[row as usize].weight;
             let first = &mut self.rays[ray as usize].waiting;
             let next = match self.waiting.get_mut(*first as usize) {
-                Some(deepest) if deepest.depth >= depth => std::mem::replace(&mut deepest.next, row),
+                Some(deepest) if deepest.depth >= depth => {
+                    std::mem::replace(&mut deepest.next, row)
+                }
                 _ => std::mem::replace(first, row),
             };
             if next == NONE && *first == row {
@@ -282,7 +286,8 @@ fn opposed_rows(frame: &Frame) -> Vec<usize> {
     if rows.width < SEEK_EQUALITIES {
         return Vec::new();
     }
-    let probe: Vec<f64> = (0..rows.stride).map(|j| (j as f64 + std::f64::consts::PI).sqrt()).collect();
+    let probe: Vec<f64> =
+        (0..rows.stride).map(|j| (j as f64 + std::f64::consts::PI).sqrt()).collect();
     let (mut seen, mut found) = (HashMap::new(), Vec::new());
     for (index, row) in rows.iter().enumerate() {
         let key = dot(row, &probe) as f32;

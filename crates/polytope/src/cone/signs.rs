@@ -155,7 +155,10 @@ impl Cone {
             pivot[k] = pivot[k].recip();
             for other in below.chunks_exact_mut(line) {
                 let factor = other[k] * pivot[k];
-                other[k + 1..width].iter_mut().zip(&pivot[k + 1..]).for_each(|(x, p)| *x -= factor * p);
+                other[k + 1..width]
+                    .iter_mut()
+                    .zip(&pivot[k + 1..])
+                    .for_each(|(x, p)| *x -= factor * p);
                 other[width] += factor.abs() * pivot[width];
             }
         }
@@ -167,7 +170,9 @@ impl Cone {
         let mut total = 0.0;
         for (k, row) in factors.chunks_exact(line).take(last).enumerate().rev() {
             let (mut sum, mut bound) = (0.0, row[width]);
-            for ((a, x), b) in row[k + 1..width].iter().zip(&solution[k + 1..]).zip(&bounds[k + 1..]) {
+            for ((a, x), b) in
+                row[k + 1..width].iter().zip(&solution[k + 1..]).zip(&bounds[k + 1..])
+            {
                 sum -= a * x;
                 bound += a.abs() * b;
             }

@@ -76,7 +76,8 @@ impl Polytope {
             scale -= i64::from(shift);
         }
         let share = faces[faces.len() - 1].measure / factorial;
-        let halves = [scale / 2, scale - scale / 2].map(|e| power_of_two(e.clamp(-2000, 2000) as i32));
+        let halves =
+            [scale / 2, scale - scale / 2].map(|e| power_of_two(e.clamp(-2000, 2000) as i32));
         Some(share * halves[0] * halves[1]).filter(|volume| volume.is_normal()).ok_or(Error::Range)
     }
 
@@ -87,7 +88,8 @@ impl Polytope {
     pub fn centroid(&self) -> Result<Vec<f64>> {
         let (faces, points) = self.bounded_solid()?;
         // Mass flows from each face to its apex and its bases, and from a simplex to its vertices.
-        let (mut masses, mut weights) = (vec![0.0; faces.len()], vec![0.0; points.len() / self.dimension()]);
+        let (mut masses, mut weights) =
+            (vec![0.0; faces.len()], vec![0.0; points.len() / self.dimension()]);
         masses[faces.len() - 1] = 1.0;
         for (number, face) in faces.iter().enumerate().rev() {
             let share = masses[number] / face.simplex.len() as f64;
@@ -137,11 +139,17 @@ impl Polytope {
     }
 
     /// A mean of some points, whose weights sum to 1. A coordinate that they share is kept exactly.
-    pub(crate) fn mean(&self, points: &[f64], weights: impl Iterator<Item = (usize, f64)>) -> Vec<f64> {
+    pub(crate) fn mean(
+        &self,
+        points: &[f64],
+        weights: impl Iterator<Item = (usize, f64)>,
+    ) -> Vec<f64> {
         let (n, mut sum) = (self.dimension(), vec![0.0; self.dimension()]);
         for (index, weight) in weights {
             let pairs = points[index * n..][..n].iter().zip(points);
-            sum.iter_mut().zip(pairs).for_each(|(sum, (x, first))| *sum += weight * x - weight * first);
+            sum.iter_mut()
+                .zip(pairs)
+                .for_each(|(sum, (x, first))| *sum += weight * x - weight * first);
         }
         sum.iter().zip(points).map(|(sum, first)| first + sum).collect()
     }

@@ -57,7 +57,8 @@ impl Scalar for Estimate {
             return Self::default();
         }
         let Self { value, error } = Self::rounded(self.value * other.value);
-        let carried = self.error * (other.value.abs() + other.error) + other.error * self.value.abs();
+        let carried =
+            self.error * (other.value.abs() + other.error) + other.error * self.value.abs();
         Self { value, error: (error + carried) * ROUND_UP }
     }
 

@@ -45,7 +45,9 @@ impl Formula {
                 out.extend(a[1..].iter().map(T::negated));
             }
             Self::Columns(places) => {
-                out.extend(places.iter().map(|place| place.map_or_else(T::default, |j| a[j].clone())));
+                out.extend(
+                    places.iter().map(|place| place.map_or_else(T::default, |j| a[j].clone())),
+                );
             }
             Self::Product => out.extend(b.chunks(a.len()).map(|row| T::dot(row, a))),
             Self::TransposedProduct => {

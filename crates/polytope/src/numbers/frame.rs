@@ -30,14 +30,16 @@ impl Pivots {
         let (width, stride) = (rows.width, rows.stride);
         let mut directions = vec![0.0; width * stride];
         (0..width).for_each(|j| directions[j * stride + j] = 1.0);
-        let mut pivots = Self { chosen: Vec::new(), transform: vec![0.0; width * width], thin: false };
+        let mut pivots =
+            Self { chosen: Vec::new(), transform: vec![0.0; width * width], thin: false };
         for j in (0..width).rev() {
             let (earlier, rest) = directions.split_at_mut(j * stride);
             let direction = &rest[..stride];
             let size = largest(direction.iter().copied());
             let best = |range: std::ops::Range<usize>| {
                 let products = range.map(|i| (i, dot(rows.get(i), direction).abs()));
-                let best = products.fold((0, 0.0), |best, next| if next.1 > best.1 { next } else { best });
+                let best =
+                    products.fold((0, 0.0), |best, next| if next.1 > best.1 { next } else { best });
                 (best.1 > NEGLIGIBLE * size).then_some(best)
             };
             let found = best(reserved..rows.len()).or_else(|| best(0..reserved));
@@ -131,7 +133,8 @@ impl Frame {
 
     /// Vectors that the frame's rows multiply, as vectors that the table's rows multiply.
     pub fn leave(&self, vectors: Table) -> Table {
-        let narrow = self.transform.as_ref().map(|matrix| vectors.map(Formula::TransposedProduct, matrix));
+        let narrow =
+            self.transform.as_ref().map(|matrix| vectors.map(Formula::TransposedProduct, matrix));
         let narrow = narrow.unwrap_or(vectors);
         let Some(kept) = &self.kept else { return narrow };
         narrow.columns((0..self.lines.width()).map(|j| kept.iter().position(|&k| k == j)))

@@ -18,7 +18,8 @@ impl Inverse {
         let mut products = vec![0.0; size];
         for (place, &row) in basis.iter().enumerate() {
             inverse.express(rows.get(row), &mut products);
-            let best = (place..size).max_by(|&i, &j| products[i].abs().total_cmp(&products[j].abs()));
+            let best =
+                (place..size).max_by(|&i, &j| products[i].abs().total_cmp(&products[j].abs()));
             let best = best.unwrap_or(place);
             products.swap(place, best);
             (0..stride).for_each(|k| inverse.columns.swap(place * stride + k, best * stride + k));
@@ -59,7 +60,8 @@ impl Inverse {
         let mut errors = Vec::with_capacity(basis.len());
         for (j, column) in self.columns.chunks_exact(self.stride).enumerate() {
             let size = largest(column.iter().copied());
-            let residual = |(i, &row): (usize, &usize)| dot(rows.get(row), column) - f64::from(i == j);
+            let residual =
+                |(i, &row): (usize, &usize)| dot(rows.get(row), column) - f64::from(i == j);
             let error = largest(basis.iter().enumerate().map(residual)) + rows.noise * size;
             errors.push(error);
             norm += size;

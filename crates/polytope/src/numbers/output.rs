@@ -51,7 +51,8 @@ impl Table {
 
     /// The coordinates of the points, and those of the rays.
     pub fn to_generators(&self) -> Result<(Vec<f64>, Vec<f64>)> {
-        let (mut points, mut rays) = (Vec::with_capacity(self.len() * (self.width() - 1)), Vec::new());
+        let (mut points, mut rays) =
+            (Vec::with_capacity(self.len() * (self.width() - 1)), Vec::new());
         self.round(true, |floats| {
             if floats[0] > 0.0 { &mut points } else { &mut rays }.extend_from_slice(&floats[1..]);
         })?;
@@ -101,7 +102,8 @@ fn quotient(numerator: &IBig, divisor: &IBig) -> f64 {
     }
     // About 60 bits of the quotient, made odd if there is a remainder so that no tie is made up.
     let shift = 60 + below as i64 - above as i64;
-    let (numerator, divisor) = (numerator << shift.max(0) as usize, divisor << (-shift).max(0) as usize);
+    let (numerator, divisor) =
+        (numerator << shift.max(0) as usize, divisor << (-shift).max(0) as usize);
     let whole = &numerator / &divisor;
     let rest = (numerator - &whole * divisor).signum();
     integer::to_float(&(whole * 2 + rest), -shift - 1)

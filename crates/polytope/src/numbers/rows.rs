@@ -87,7 +87,8 @@ impl Rows {
     pub fn new(table: &Table, shifts: Vec<i32>) -> Self {
         let (width, units) = (table.width(), powers(&shifts));
         let (values, batches) = (Vec::new(), Vec::new());
-        let mut rows = Self { width, stride: padded(width), noise: 0.0, shifts, units, values, batches };
+        let mut rows =
+            Self { width, stride: padded(width), noise: 0.0, shifts, units, values, batches };
         rows.append(table);
         rows
     }
@@ -114,7 +115,9 @@ impl Rows {
             error += entry.error * unit;
         }
         if !(error <= BLURRED * length && length < 1.0 / f64::MIN_POSITIVE) {
-            row.iter_mut().zip(rounded(table.exact(index), &self.shifts)).for_each(|(x, e)| *x = e.value);
+            row.iter_mut()
+                .zip(rounded(table.exact(index), &self.shifts))
+                .for_each(|(x, e)| *x = e.value);
             length = row.iter().map(|x| x.abs()).sum::<f64>().max(0.5);
             error = length * f64::EPSILON;
         }
@@ -156,7 +159,8 @@ impl Rows {
     /// Rounds a vector that exact rows multiply to one that these rows multiply. Its entries are at
     /// most 1, and within `f64::EPSILON` of the truth.
     pub fn round_dual(&self, vector: &[IBig], out: &mut [f64]) {
-        let shifts: smallvec::SmallVec<[i32; 16]> = self.shifts.iter().map(|shift| -shift).collect();
+        let shifts: smallvec::SmallVec<[i32; 16]> =
+            self.shifts.iter().map(|shift| -shift).collect();
         out.iter_mut().zip(rounded(vector, &shifts)).for_each(|(x, entry)| *x = entry.value);
     }
 

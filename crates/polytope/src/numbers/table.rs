@@ -83,7 +83,12 @@ impl Table {
     pub fn from_integers(width: usize, vectors: Vec<Exact>) -> Self {
         let entries = vectors.iter().flat_map(|vector| rounded(vector, &[])).collect();
         let short = vectors.iter().flat_map(|v| v.iter()).all(|x| integer::bits(x) <= SHORT_BITS);
-        Self::root(width, entries, Origin { short, given: false }, Box::new(move |i| vectors[i].clone()))
+        Self::root(
+            width,
+            entries,
+            Origin { short, given: false },
+            Box::new(move |i| vectors[i].clone()),
+        )
     }
 
     /// Estimates of the vectors that `recipe` computes from `parents`.
@@ -139,7 +144,9 @@ impl Table {
         }
         let mut entries = Vec::with_capacity(indices.len() * self.width());
         indices.iter().for_each(|&i| entries.extend_from_slice(self.get(i)));
-        Self::derived(self.width(), entries, &[self], true, move |i| parent.exact(indices[i]).clone())
+        Self::derived(self.width(), entries, &[self], true, move |i| {
+            parent.exact(indices[i]).clone()
+        })
     }
 
     /// `formula(self[i], other[j])` for each pair `(i, j)`.

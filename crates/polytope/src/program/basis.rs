@@ -21,7 +21,11 @@ const ROUND_UP: f64 = 1.02;
 pub(super) enum Vector {
     Row(usize),
     /// The only vector of a table, with what [`Rows::normalize`] makes of it.
-    Other { table: Table, floats: Vec<f64>, noise: f64 },
+    Other {
+        table: Table,
+        floats: Vec<f64>,
+        noise: f64,
+    },
 }
 
 impl Vector {

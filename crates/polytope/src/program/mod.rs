@@ -186,9 +186,9 @@ impl Program {
     /// The place of the first row in the order whose column has this sign with `vector`.
     fn first_place(&mut self, vector: &Vector, sign: std::cmp::Ordering) -> Option<usize> {
         let basis = &mut self.basis;
-        self.order.iter().find_map(|&row| {
-            basis.place_of(row).filter(|&place| basis.sign(vector, place) == sign)
-        })
+        self.order
+            .iter()
+            .find_map(|&row| basis.place_of(row).filter(|&place| basis.sign(vector, place) == sign))
     }
 
     /// The first row in the order whose product with a column is negative. Failing that, one of

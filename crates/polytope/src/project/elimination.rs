@@ -48,7 +48,9 @@ impl Step {
     /// The step that makes the fewest pairs.
     fn cheapest(rows: &Table, kept: usize) -> Option<Self> {
         let step = |column: usize| {
-            let with = |sign: i8| (0..rows.len()).filter(|&i| rows.sign(i, column) as i8 == sign).collect();
+            let with = |sign: i8| {
+                (0..rows.len()).filter(|&i| rows.sign(i, column) as i8 == sign).collect()
+            };
             Self { column, above: with(1), level: with(0), below: with(-1) }
         };
         (kept..rows.width()).map(step).min_by_key(|step| step.above.len() * step.below.len())

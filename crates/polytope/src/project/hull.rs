@@ -24,7 +24,9 @@ impl Shadow {
         let (lifted, mut found) = (embedded(halfspaces, 0, self.width), Vec::<Table>::new());
         for index in 0..lifted.len() {
             let is_outside = |generator: &Table| {
-                Estimate::dot(halfspaces.get(index), generator.get(0)).sign().is_some_and(|s| s.is_lt())
+                Estimate::dot(halfspaces.get(index), generator.get(0))
+                    .sign()
+                    .is_some_and(|s| s.is_lt())
             };
             meter.spend(8 * found.len() * self.kept);
             if !found.iter().rev().any(is_outside) {
@@ -42,7 +44,8 @@ impl Shadow {
         let (mut normals, mut flat) = (Elimination::new(self.kept), Vec::new());
         normals.constrain(found[0].exact(0));
         while let Some(&free) = normals.free().iter().find(|free| !flat.contains(*free)) {
-            let normal = Table::from_integers(self.kept, vec![reduced(normals.column(free).to_vec())]);
+            let normal =
+                Table::from_integers(self.kept, vec![reduced(normals.column(free).to_vec())]);
             let mut outside = self.outside(&normal, meter)?;
             if outside.len() == 0 {
                 outside = self.outside(&normal.negated(), meter)?;

@@ -47,7 +47,8 @@ impl Polytope {
         self.coordinates(keep.iter().copied())?;
         dimension_in_range(keep.len())?;
         let mut columns: Vec<usize> = [0].into_iter().chain(keep.iter().map(|j| j + 1)).collect();
-        let chosen = |table: &Table, columns: &[usize]| table.columns(columns.iter().copied().map(Some));
+        let chosen =
+            |table: &Table, columns: &[usize]| table.columns(columns.iter().copied().map(Some));
         let rows = match self.source() {
             Source::Halfspaces(rows) => rows,
             Source::Generators(table) => {
@@ -68,7 +69,12 @@ impl Polytope {
 }
 
 /// The facets of the shadow on the first `kept` columns. `None` for an empty set.
-fn shadow(rows: &Table, kept: usize, method: Projection, meter: &mut Meter) -> Result<Option<Side>> {
+fn shadow(
+    rows: &Table,
+    kept: usize,
+    method: Projection,
+    meter: &mut Meter,
+) -> Result<Option<Side>> {
     match method {
         Projection::FourierMotzkin => return elimination::with_programs(rows, kept, meter),
         Projection::ConvexHull => return hull::grow(rows, kept, meter),
