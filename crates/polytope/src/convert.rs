@@ -132,12 +132,17 @@ pub(crate) fn essential_halfspaces(halfspaces: &Table, meter: &mut Meter) -> Res
         return Ok(Some(Side::chosen(&table, facets, equalities)));
     }
     let mut cone = Cone::new(&table, 1, meter)?;
-    if !cone.leaves(0) {
+    let is_point = cone.inside(0);
+    if !is_point.contains(&true) {
         return Ok(None);
     }
-    let mut faces = cone.faces();
-    faces.facets.retain(|&row| row != 0);
-    Ok(Some(Side::chosen(&table, faces.facets, faces.equalities)))
+    let faces = cone.faces();
+    let mut is_finite = vec![false; faces.facets.len()];
+    for (facets, _) in faces.incidence.iter().zip(is_point).filter(|&(_, is_point)| is_point) {
+        facets.iter().for_each(|&facet| is_finite[facet as usize] = true);
+    }
+    let finite = faces.facets.into_iter().zip(is_finite).filter_map(|(row, is)| is.then_some(row));
+    Ok(Some(Side::chosen(&table, finite.collect(), faces.equalities)))
 }
 
 /// The generators that a set cannot do without. They include a point.

@@ -256,9 +256,10 @@ impl Cone {
         &self.rays[ray as usize].rows
     }
 
-    /// Whether some ray is strictly inside `row`.
-    pub fn leaves(&mut self, row: u32) -> bool {
-        (0..self.rays.len() as u32).any(|r| self.rays[r as usize].alive && self.side(row, r).1 > 0)
+    /// For each ray, whether it is strictly inside `row`.
+    pub fn inside(&mut self, row: u32) -> Vec<bool> {
+        let rays: Vec<u32> = self.alive().collect();
+        rays.into_iter().map(|ray| self.side(row, ray).1 > 0).collect()
     }
 
     pub fn cuts(&self) -> u32 {

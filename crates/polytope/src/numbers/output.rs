@@ -17,6 +17,9 @@ const RECOGNIZABLE: f64 = 1e-5;
 /// cube's corner is 1 and not 0.9999999999999999.
 const FEW: usize = 256;
 
+/// So are any vectors, if solving for them all takes about this many multiplications or fewer.
+const TINY: usize = 2000;
+
 /// Integers of this many bits are floats.
 const MANTISSA_BITS: usize = f64::MANTISSA_DIGITS as usize;
 
@@ -24,7 +27,7 @@ impl Table {
     /// Calls `each` with the floats of each vector. A point gets the first entry 1.
     fn round(&self, points: bool, mut each: impl FnMut(&[f64])) -> Result<()> {
         let units = powers(&balance(self));
-        let tidy = self.is_short() && self.len() <= FEW;
+        let tidy = self.is_short() && self.len() <= FEW || self.len() * self.width().pow(3) <= TINY;
         let mut floats = Vec::with_capacity(self.width());
         for i in 0..self.len() {
             let (vector, point) = (self.get(i), points && self.is_point(i));

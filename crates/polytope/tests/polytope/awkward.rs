@@ -98,11 +98,11 @@ fn samples_fill_a_set_evenly_and_repeat_with_their_seed() -> Result<()> {
 
 #[test]
 fn approximations_of_a_disc_come_near_the_best_possible() -> Result<()> {
-    // The best are regular polygons.
+    // The best are regular polygons, and halving the widest gap leaves none twice as wide as theirs.
     let (outer, inner) =
         (circle(600).outer_approximation(16)?, circle(600).inner_approximation(16)?);
     assert!(outer.volume()? < 1.02 * 16.0 * (PI / 16.0).tan());
-    assert!(inner.volume()? > 0.93 * 8.0 * (TAU / 16.0).sin());
+    assert!(inner.volume()? > PI * (PI / 8.0).cos().powi(2));
     Ok(())
 }
 
