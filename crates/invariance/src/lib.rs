@@ -33,7 +33,9 @@ mod explicit;
 mod frame;
 mod lifted;
 mod noise;
+pub mod positive;
 mod request;
+mod search;
 mod steady;
 
 use std::ops::ControlFlow;
@@ -42,8 +44,10 @@ use certificate::{Design, Method};
 use sysid_smi::ModelSet;
 
 pub use coverage::{Coverage, coverage};
+pub use explicit::{Bracket, largest_safe_set};
 pub use frame::bounding_box;
 pub use request::{Error, Options, Stage};
+pub use search::{OuterBound, Search};
 
 use request::{Effort, Request, Stop};
 

@@ -1,14 +1,27 @@
 //! The largest safe set, between one that is proved and a bound on all.
 
-use certificate::{Design, Evidence, Models};
+use certificate::{Design, Evidence, Method, Models};
 use dense::Threads;
-use polytope::Carving;
+use polytope::{Carving, Polytope};
+use sysid_smi::ModelSet;
 
 use super::erosion::{carved, sides};
 use super::family::Family;
-use super::sides::{noiseless_sensor, outer};
+use super::sides::{Budget, noiseless_sensor, outer};
 use crate::frame::Frame;
-use crate::request::Effort;
+use crate::request::{Effort, Error, Options, Request, Stop};
+use crate::search::{OuterBound, Search};
+
+/// A proved design, and how much larger any other safe set could be.
+#[derive(Clone, Debug)]
+pub struct Bracket {
+    /// The gain, the safe set and the filter.
+    pub design: Design,
+    /// The design's safe set, over the whole state and in the user's units.
+    pub inner: Polytope,
+    /// Holds every safe set.
+    pub outer: OuterBound,
+}
 
 /// A design's facets, each a normal over the scaled state and then a bound.
 fn facets(design: &Design) -> Vec<f64> {
@@ -44,4 +57,69 @@ pub(crate) fn bracket(design: &Design) -> Option<(f64, f64)> {
     let (inner, whole) =
         (carved(&facets(design), frame.states())?.volume(), limits(&frame)?.volume());
     Some(((stretch * inner / whole).min(1.0), (outer.volume() / whole).min(1.0)))
+}
+
+/// A polytope of scaled states in the user's units.
+fn unscaled(frame: &Frame, set: Option<Carving>) -> Option<Polytope> {
+    let (mut g, mut h) = (Vec::new(), Vec::new());
+    for (_, normal, bound) in set?.facets() {
+        let row: Vec<f64> = normal.iter().zip(&frame.scale).map(|(g, scale)| g / scale).collect();
+        h.push(bound + dense::dot(&row, &frame.centre[..row.len()]));
+        g.extend(row);
+    }
+    Polytope::from_halfspaces(frame.states(), &g, &h).ok()
+}
+
+/// The largest set of states that some inputs keep within the limits, for every model and every
+/// disturbance, bracketed from both sides. The method is the explicit one, whatever the options say.
+///
+/// ```
+/// use dense::Matrix;
+/// use invariance::Search;
+/// use problem::{Problem, Samples, Set};
+/// use sysid_smi::ModelSet;
+///
+/// // x+ = 2 x + u + w can be held while |x| + 0.1 <= 1.
+/// let [w, x, u] = [0.1, 5.0, 1.0].map(|radius| Set::around_origin(&[radius]));
+/// let mut problem = Problem::new(w, x, u);
+/// problem.models = vec![Matrix::from([[2.0, 1.0]])];
+/// let models = ModelSet::new(&problem, Samples::none(&problem.layout()), &Default::default())?;
+///
+/// let Search::Found(bracket) = invariance::largest_safe_set(&models, &Default::default())? else {
+///     return Err("no safe set".into());
+/// };
+/// assert!(bracket.inner.contains(&[0.8999])? && !bracket.outer.polytope().contains(&[0.9001])?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+/// As [`design`](crate::design), but for having no safe set; and for more than
+/// [`MOST_EXPLICIT_STATES`](crate::MOST_EXPLICIT_STATES).
+pub fn largest_safe_set(models: &ModelSet, options: &Options) -> Result<Search<Bracket>, Error> {
+    let options = Options { method: Some(Method::Explicit), ..options.clone() };
+    let request = Request::new(models, &options, &|_| std::ops::ControlFlow::Continue(()))?;
+    let (frame, budget) = (&request.frame, Budget::from(Effort::Thorough));
+    let family = match super::family(&request, budget) {
+        Err(Stop::TooLarge) => None,
+        family => Some(family?),
+    };
+    let design = match family.clone().map(|family| super::design_for(&request, family, budget)) {
+        Some(Err(Stop::Empty { proved: true })) => return Ok(Search::Empty),
+        None | Some(Err(Stop::Empty { .. } | Stop::TooLarge)) => None,
+        Some(design) => Some(design?),
+    };
+    let outer = family.and_then(|family| {
+        outer(models.problem(), models.nominal(), &family, budget, options.threads)
+    });
+    if outer.as_ref().is_some_and(Carving::is_empty) {
+        return Ok(Search::Empty);
+    }
+    let out_of_range =
+        || problem::Error { key: "state", fault: "the limits are too narrow".into() };
+    let outer =
+        OuterBound(unscaled(frame, outer.or_else(|| limits(frame))).ok_or_else(out_of_range)?);
+    let Some(design) = design else { return Ok(Search::Unfinished(outer)) };
+    let inner =
+        unscaled(frame, carved(&facets(&design), frame.states())).ok_or_else(out_of_range)?;
+    Ok(Search::Found(Bracket { design, inner, outer }))
 }

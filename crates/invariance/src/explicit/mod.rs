@@ -13,6 +13,7 @@ use dense::Matrix;
 use safety_filter::admission::MARGIN;
 
 pub(crate) use bracket::bracket;
+pub use bracket::{Bracket, largest_safe_set};
 
 use crate::frame::{Frame, Kind};
 use crate::request::{Effort, Request, Stage, Stop};

@@ -99,7 +99,8 @@ impl Loops {
         found.sort_unstable();
         found.dedup();
         let norm = |choice: Vec<usize>| (Matrix::from(self.at(&choice)).spectral_norm(), choice);
-        let mut found: Vec<_> = found.into_iter().map(norm).filter(|(norm, _)| *norm > rate).collect();
+        let mut found: Vec<_> =
+            found.into_iter().map(norm).filter(|(norm, _)| *norm > rate).collect();
         found.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut found: Vec<_> = found.into_iter().take(AT_ONCE).map(|(_, choice)| choice).collect();
         if found.is_empty() {

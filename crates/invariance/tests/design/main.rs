@@ -4,5 +4,7 @@
 
 mod adversary;
 mod campaign;
+mod explicit;
 mod lifted;
 mod plants;
+mod positive;
