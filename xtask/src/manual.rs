@@ -4,3 +4,6 @@
 
 #[doc = include_str!("../../docs/embedding.md")]
 mod embedding {}
+
+#[doc = include_str!("../../docs/explicit.md")]
+mod explicit {}
