@@ -1,7 +1,7 @@
 //! Intersections, products and affine maps.
 
 use crate::error::{dimension_in_range, numbers};
-use crate::numbers::{Formula, Table};
+use crate::numbers::{Estimate, Formula, Table};
 use crate::project::substitute;
 use crate::set::{Source, prefixed};
 use crate::{Error, Polytope, Projection, Result};
@@ -65,7 +65,7 @@ impl Polytope {
         dimension_in_range(offset.len())?;
         numbers("the offset", offset, offset.len())?;
         numbers("the matrix", matrix, offset.len() * columns)?;
-        let mut values: Vec<f64> = (0..=columns).map(|j| f64::from(j == 0)).collect();
+        let mut values = Table::unit(columns + 1).get(0).to_vec();
         values.extend(prefixed(offset.iter().copied(), 1.0, matrix, columns));
         Ok(self.read(values.len(), values))
     }
@@ -97,7 +97,10 @@ impl Polytope {
             graph.extend((0..to).map(|j| -f64::from(i == j)));
             graph.extend_from_slice(row);
         }
-        let (proper, linear) = (embedded(rows, to, width), self.read(width, graph));
+        let (proper, linear) = (
+            embedded(rows, to, width),
+            self.read(width, graph.into_iter().map(Estimate::exactly).collect()),
+        );
         let mut side = crate::convert::Side { proper, linear };
         let meter = &mut self.meter();
         while let Some(fewer) = substitute(&side, 1 + to, meter)? {

@@ -35,13 +35,23 @@ impl Side {
     }
 }
 
-/// Both descriptions of a set that is not empty, with nothing to spare.
+/// The generators of a set that is not empty, with none to spare, and how they lie on its facets.
 pub(crate) struct Lattice {
-    /// Includes the face at infinity, where that is a facet of the set's cone.
-    pub facets: Side,
     pub generators: Side,
     /// For each generator, the facets that it lies on.
     pub facets_of: Incidence,
+    /// The number of facets.
+    pub facets: usize,
+    pub is_flat: bool,
+}
+
+/// The facets of a set that is not empty, and how its generators lie on them.
+pub(crate) struct Walls {
+    /// Includes the face at infinity, where that is a facet of the set's cone.
+    pub facets: Side,
+    pub facets_of: Incidence,
+    /// For each generator, whether it is a point.
+    pub is_point: Vec<bool>,
 }
 
 /// The halfspaces of `table`, after the one that makes them a cone.
@@ -54,29 +64,49 @@ fn rays(cone: &mut Cone) -> Side {
     Side { proper: cone.vectors(&all), linear: cone.frame().lines.clone() }
 }
 
-/// The cone of some halfspaces, with its rows and its rays. `None` for an empty set.
-fn cut(halfspaces: &Table, meter: &mut Meter) -> Result<Option<(Table, Cone, Side)>> {
-    let table = homogeneous(halfspaces);
+/// The cone of some halfspaces, and which of its rays are points. `None` for an empty set.
+fn cut(table: &Table, meter: &mut Meter) -> Result<Option<(Cone, Vec<bool>)>> {
     // An empty set can have a cone with any number of rays, all at infinity.
-    if table.width() > FEW_DIMENSIONS + 1 && Program::new(&table, meter)?.is_none() {
+    let may_be_empty = (0..table.len()).any(|row| table.sign(row, 0).is_lt());
+    if may_be_empty && table.width() > FEW_DIMENSIONS + 1 && Program::new(table, meter)?.is_none() {
         return Ok(None);
     }
-    let mut cone = Cone::new(&table, 1, meter)?;
-    let generators = rays(&mut cone);
-    let has_point = (0..generators.proper.len()).any(|i| generators.proper.is_point(i));
-    Ok(has_point.then_some((table, cone, generators)))
+    let mut cone = Cone::new(table, 1, meter)?;
+    let is_point = cone.inside(0);
+    Ok(is_point.contains(&true).then_some((cone, is_point)))
 }
 
 pub(crate) fn generators_of(halfspaces: &Table, meter: &mut Meter) -> Result<Option<Side>> {
-    Ok(cut(halfspaces, meter)?.map(|(_, _, generators)| generators))
+    Ok(cut(&homogeneous(halfspaces), meter)?.map(|(mut cone, _)| rays(&mut cone)))
+}
+
+impl Walls {
+    pub fn new(halfspaces: &Table, meter: &mut Meter) -> Result<Option<Self>> {
+        let table = homogeneous(halfspaces);
+        Ok(cut(&table, meter)?.map(|(mut cone, is_point)| {
+            let faces = cone.faces();
+            let facets = Side::chosen(&table, faces.facets, faces.equalities);
+            Self { facets, facets_of: faces.incidence, is_point }
+        }))
+    }
+
+    /// The facets without the face at infinity, which is the one that holds no point.
+    pub fn finite(self) -> Side {
+        let mut is_finite = vec![false; self.facets.proper.len()];
+        for (facets, _) in self.facets_of.iter().zip(self.is_point).filter(|pair| pair.1) {
+            facets.iter().for_each(|&facet| is_finite[facet as usize] = true);
+        }
+        let proper = self.facets.proper.select((0..is_finite.len()).filter(|&i| is_finite[i]));
+        Side { proper, ..self.facets }
+    }
 }
 
 impl Lattice {
     pub fn of_halfspaces(halfspaces: &Table, meter: &mut Meter) -> Result<Option<Self>> {
-        Ok(cut(halfspaces, meter)?.map(|(table, mut cone, generators)| {
-            let faces = cone.faces();
-            let facets = Side::chosen(&table, faces.facets, faces.equalities);
-            Self { facets, generators, facets_of: faces.incidence }
+        Ok(cut(&homogeneous(halfspaces), meter)?.map(|(mut cone, _)| {
+            let (generators, faces) = (rays(&mut cone), cone.faces());
+            let (facets, is_flat) = (faces.facets.len(), !faces.equalities.is_empty());
+            Self { generators, facets_of: faces.incidence, facets, is_flat }
         }))
     }
 
@@ -85,9 +115,10 @@ impl Lattice {
         let mut cone = Cone::new(generators, 0, meter)?;
         let faces = cone.faces();
         Ok(Self {
-            facets: rays(&mut cone),
             facets_of: faces.incidence.transposed(faces.facets.len()),
             generators: Side::chosen(generators, faces.facets, faces.equalities),
+            facets: cone.count(),
+            is_flat: cone.frame().lines.len() > 0,
         })
     }
 }
@@ -125,24 +156,13 @@ pub(crate) fn facets_of_sum(parts: &[Table; 2], meter: &mut Meter) -> Result<Sid
 
 /// The halfspaces that a set cannot do without. `None` for an empty set.
 pub(crate) fn essential_halfspaces(halfspaces: &Table, meter: &mut Meter) -> Result<Option<Side>> {
+    if halfspaces.width() <= FEW_DIMENSIONS + 1 {
+        return Ok(Walls::new(halfspaces, meter)?.map(Walls::finite));
+    }
     let table = homogeneous(halfspaces);
-    if table.width() > FEW_DIMENSIONS + 1 {
-        let Some(program) = Program::new(&table, meter)? else { return Ok(None) };
-        let (facets, equalities) = program.essential_rows(meter)?;
-        return Ok(Some(Side::chosen(&table, facets, equalities)));
-    }
-    let mut cone = Cone::new(&table, 1, meter)?;
-    let is_point = cone.inside(0);
-    if !is_point.contains(&true) {
-        return Ok(None);
-    }
-    let faces = cone.faces();
-    let mut is_finite = vec![false; faces.facets.len()];
-    for (facets, _) in faces.incidence.iter().zip(is_point).filter(|&(_, is_point)| is_point) {
-        facets.iter().for_each(|&facet| is_finite[facet as usize] = true);
-    }
-    let finite = faces.facets.into_iter().zip(is_finite).filter_map(|(row, is)| is.then_some(row));
-    Ok(Some(Side::chosen(&table, finite.collect(), faces.equalities)))
+    let Some(program) = Program::new(&table, meter)? else { return Ok(None) };
+    let (facets, equalities) = program.essential_rows(meter)?;
+    Ok(Some(Side::chosen(&table, facets, equalities)))
 }
 
 /// The generators that a set cannot do without. They include a point.

@@ -130,7 +130,11 @@ pub(crate) fn same_size(what: &'static str, found: usize, expected: usize) -> Re
 /// Checks that `values` are `expected` finite numbers.
 pub(crate) fn numbers(what: &'static str, values: &[f64], expected: usize) -> Result<()> {
     same_size(what, values.len(), expected)?;
-    if values.iter().all(|v| v.is_finite()) { Ok(()) } else { Err(Error::NotFinite(what)) }
+    if values.iter().fold(true, |all, v| all & v.is_finite()) {
+        Ok(())
+    } else {
+        Err(Error::NotFinite(what))
+    }
 }
 
 pub(crate) fn dimension_in_range(dimension: usize) -> Result<()> {

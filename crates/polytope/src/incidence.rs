@@ -1,11 +1,11 @@
-//! Which things touch which: sorted lists of indices, and the questions asked of them.
+//! Which things touch which: lists of indices, and the questions asked of them.
 
 use crate::error::Meter;
 
 /// What a look at one entry of a list costs, in steps.
 const VISIT: usize = 10;
 
-/// A list of sorted lists.
+/// A list of lists. Those of a transposed one are sorted.
 #[derive(Clone, Debug)]
 pub(crate) struct Incidence {
     starts: Vec<usize>,
@@ -18,9 +18,7 @@ impl Incidence {
     }
 
     pub fn push(&mut self, list: impl IntoIterator<Item = u32>) {
-        let start = self.items.len();
         self.items.extend(list);
-        self.items[start..].sort_unstable();
         self.starts.push(self.items.len());
     }
 
@@ -51,7 +49,7 @@ impl Incidence {
         Self { starts, items }
     }
 
-    /// The lists that hold all of `items`, of which there is at least one.
+    /// Of these sorted lists, those that hold all of `items`, of which there is at least one.
     pub fn holding(&self, transposed: &Self, items: &[u32]) -> impl Iterator<Item = usize> {
         let holders = items.iter().map(|&item| transposed.get(item as usize));
         let fewest = holders.min_by_key(|lists| lists.len()).unwrap_or_default();
@@ -94,8 +92,12 @@ impl<'a> Subfaces<'a> {
             }
         }
         let mut is_largest = |facet: usize, part: &[u32]| {
-            let rivals = self.facets_of.get(part[0] as usize);
-            meter.spend(VISIT * rivals.len());
+            if face.len() == self.facets_of.len() {
+                return true;
+            }
+            let holders = part.iter().map(|&generator| self.facets_of.get(generator as usize));
+            let rivals = holders.min_by_key(|facets| facets.len()).unwrap_or_default();
+            meter.spend(VISIT * (rivals.len() + part.len()));
             rivals.iter().all(|&other| {
                 let rival = &self.shared[other as usize];
                 let wins =

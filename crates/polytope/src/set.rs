@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::convert::{self, Lattice, Side};
 use crate::error::{Meter, dimension_in_range, numbers, same_size};
-use crate::numbers::{Formula, Table};
+use crate::numbers::{Estimate, Formula, Table};
 use crate::program::Program;
 use crate::{Budget, Error, Result};
 
@@ -67,11 +67,11 @@ pub(crate) fn prefixed(
     sign: f64,
     rest: &[f64],
     dimension: usize,
-) -> Vec<f64> {
+) -> Vec<Estimate> {
     let mut values = Vec::with_capacity(rest.len() + rest.len() / dimension);
     for (first, rest) in first.into_iter().zip(rest.chunks_exact(dimension)) {
-        values.push(first);
-        values.extend(rest.iter().map(|x| sign * x));
+        values.push(Estimate::exactly(first));
+        values.extend(rest.iter().map(|x| Estimate::exactly(sign * x)));
     }
     values
 }
@@ -96,7 +96,7 @@ impl Polytope {
         numbers("h", h, h.len())?;
         numbers("g", g, h.len() * dimension)?;
         let values = prefixed(h.iter().copied(), -1.0, g, dimension);
-        Ok(Self::new(Source::Halfspaces(Table::from_floats(dimension + 1, values))))
+        Ok(Self::new(Source::Halfspaces(Table::from_entries(dimension + 1, values))))
     }
 
     /// The convex hull of some points, given one after another.
@@ -115,7 +115,7 @@ impl Polytope {
         }
         let mut values = prefixed(std::iter::repeat(1.0), 1.0, points, dimension);
         values.extend(prefixed(std::iter::repeat(0.0), 1.0, rays, dimension));
-        Ok(Self::new(Source::Generators(Table::from_floats(dimension + 1, values))))
+        Ok(Self::new(Source::Generators(Table::from_entries(dimension + 1, values))))
     }
 
     /// The box `{x : lower ≤ x ≤ upper}`. A bound may be infinite.
@@ -238,14 +238,14 @@ impl Polytope {
     }
 
     /// The caller's numbers, read as this set reads them.
-    pub(crate) fn read(&self, width: usize, values: Vec<f64>) -> Table {
-        let table = Table::from_floats(width, values);
+    pub(crate) fn read(&self, width: usize, values: Vec<Estimate>) -> Table {
+        let table = Table::from_entries(width, values);
         if self.decimal { table.as_decimals() } else { table }
     }
 
     pub(crate) fn read_point(&self, what: &'static str, point: &[f64]) -> Result<Table> {
         numbers(what, point, self.dimension())?;
-        Ok(self.read(self.width(), [&[1.0], point].concat()))
+        Ok(self.read(self.width(), prefixed([1.0], 1.0, point, point.len())))
     }
 
     pub(crate) fn same_space(&self, other: &Self) -> Result<()> {

@@ -217,5 +217,5 @@ fn decimals(table: &Table, as_points: bool) -> Result<Vec<String>> {
         let (g, h) = table.to_halfspaces()?;
         prefixed(h, -1.0, &g, n)
     };
-    Ok(values.iter().map(|x| format!("{:?}", x + 0.0)).collect())
+    Ok(values.iter().map(|x| format!("{:?}", x.value + 0.0)).collect())
 }

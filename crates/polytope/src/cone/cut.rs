@@ -1,7 +1,8 @@
 //! One cut of the cone.
 
-use super::{Cone, List, NONE};
+use super::{BLOCK, Cone, INLINE, List, NONE};
 use crate::Result;
+use crate::numbers::unrolled;
 
 /// What a new ray costs for each coordinate, in steps.
 const RAY_COST: usize = 40;
@@ -12,6 +13,10 @@ pub(super) struct Scratch {
     removed: Vec<u32>,
     /// The rays on the cutting row: the old ones, then the new.
     facet: Vec<u32>,
+    /// The rows that waited at the removed rays.
+    orphans: Vec<u32>,
+    /// The coordinates and the margin of each ray that rows may be attached to.
+    pub hosts: Vec<[f64; BLOCK]>,
     /// A number for each row, which is zero between uses.
     pub marks: Vec<u32>,
 }
@@ -31,7 +36,11 @@ impl Cone {
             self.rays[ray as usize].rows.push(row);
         }
         for &ray in &removed {
-            self.split_edges(row, ray, &mut facet);
+            unrolled(
+                self.frame.rows.width,
+                #[inline(always)]
+                |width| self.split_edges(row, ray, &mut facet, width),
+            );
             self.meter.check(self.count() - removed.len())?;
         }
         self.meter.spend((facet.len() + removed.len()) * self.frame.rows.width * RAY_COST);
@@ -41,17 +50,18 @@ impl Cone {
         // The rays that a row removes are connected. So if it removes one that is gone and one that
         // is left, it removes one on the new facet. The old ones, whose signs cost more, come last.
         facet.rotate_left(old);
+        let mut orphans = std::mem::take(&mut self.scratch.orphans);
         for &ray in &removed {
             let mut waiting = self.rays[ray as usize].waiting;
             while waiting != NONE {
-                let next = self.waiting[waiting as usize].next;
-                if waiting != row {
-                    self.attach(waiting, &facet);
-                }
-                waiting = next;
+                orphans.extend((waiting != row).then_some(waiting));
+                waiting = self.waiting[waiting as usize].next;
             }
             self.rays[ray as usize].alive = false;
         }
+        self.attach(&orphans, &facet);
+        orphans.clear();
+        self.scratch.orphans = orphans;
         self.vacant.append(&mut removed);
         if collapses {
             self.flatten();
@@ -67,6 +77,7 @@ impl Cone {
     }
 
     /// Finds the rays outside `row`, and those on it, each of which is next to one outside.
+    #[inline(never)]
     fn explore(&mut self, row: u32, start: u32, outside: &mut Vec<u32>, on: &mut Vec<u32>) {
         self.classify(row, start);
         outside.push(start);
@@ -87,26 +98,31 @@ impl Cone {
     }
 
     /// Puts a new ray on each edge from `outside` to a ray that is strictly inside `row`.
-    fn split_edges(&mut self, row: u32, outside: u32, facet: &mut Vec<u32>) {
+    #[inline(always)]
+    fn split_edges(&mut self, row: u32, outside: u32, facet: &mut Vec<u32>, width: usize) {
         let neighbours = std::mem::take(&mut self.rays[outside as usize].neighbours);
         self.mark(outside, 1);
         for &inside in &neighbours {
             if self.rays[inside as usize].side <= 0 {
                 continue;
             }
-            let mut rows = List::from_slice(&self.rays[inside as usize].rows);
-            let (list, mut shared) = (&mut rows[..], 0);
-            for k in 0..list.len() {
-                list[shared] = list[k];
-                shared += self.scratch.marks[list[k] as usize] as usize;
+            let ray = self.allocate();
+            let places = [ray as usize, inside as usize];
+            let Ok([new, kept]) = self.rays.get_disjoint_mut(places) else { continue };
+            let (own, mut shared) = (&kept.rows[..], 0);
+            new.rows = if own.len() <= INLINE { List::from_buf([0; INLINE]) } else { own.into() };
+            let (list, marks) = (&mut new.rows[..], &self.scratch.marks[..]);
+            for &row in own {
+                list[shared] = row;
+                shared += marks[row as usize] as usize;
             }
-            rows.truncate(shared);
-            rows.push(row);
-            let ray = self.allocate(rows, List::from_slice(&[inside]));
-            for other in &mut self.rays[inside as usize].neighbours {
+            new.rows.truncate(shared);
+            new.rows.push(row);
+            new.neighbours.push(inside);
+            for other in &mut kept.neighbours {
                 *other = if *other == outside { ray } else { *other };
             }
-            self.interpolate(ray, inside, outside);
+            self.interpolate(ray, inside, outside, width);
             facet.push(ray);
         }
         self.mark(outside, 0);

@@ -11,8 +11,9 @@ use crate::Result;
 #[derive(Clone, Copy)]
 struct Slot {
     ray: u32,
+    tag: u32,
     skipped: u16,
-    tag: u16,
+    paired: bool,
 }
 
 #[derive(Clone, Default)]
@@ -34,10 +35,15 @@ fn scatter(row: u32) -> u64 {
 
 impl Cone {
     /// Joins the rays of a new facet. The first `old` were there before the cut.
+    #[inline(never)]
     pub(super) fn link(&mut self, facet: &[u32], old: usize) -> Result<()> {
         let simple = self.rank() - 1;
-        self.pair_simple(&facet[old..], simple);
-        if facet.iter().any(|&ray| self.rays[ray as usize].rows.len() > simple) {
+        let degenerate = facet.iter().any(|&ray| self.rays[ray as usize].rows.len() > simple);
+        if degenerate || old > 0 || !self.pair_simple(facet, simple, true) {
+            self.edges.pairs.clear();
+            self.pair_simple(&facet[old..], simple, false);
+        }
+        if degenerate {
             self.pair_degenerate(facet, old, simple)?;
         }
         for (a, b) in self.edges.pairs.drain(..) {
@@ -47,12 +53,15 @@ impl Cone {
         Ok(())
     }
 
-    fn pair_simple(&mut self, new: &[u32], simple: usize) {
+    /// Where every key is known to come exactly twice, equal hashes may be `trusted`: two keys that
+    /// are taken for one would bring a third visit to a slot, and then the answer is false.
+    #[inline(always)]
+    fn pair_simple(&mut self, new: &[u32], simple: usize, trusted: bool) -> bool {
         let Scratch { slots, pairs, .. } = &mut self.edges;
         // Each key comes twice and is stored once, so the table stays under a quarter full.
         let size = (2 * new.len() * simple).next_power_of_two().max(2);
         slots.clear();
-        slots.resize(size, Slot { ray: NONE, skipped: 0, tag: 0 });
+        slots.resize(size, Slot { ray: NONE, tag: 0, skipped: 0, paired: false });
         for &ray in new {
             let rows = &self.rays[ray as usize].rows[..];
             if rows.len() != simple {
@@ -63,7 +72,7 @@ impl Cone {
             let sum = rows.iter().fold(0, |sum, &row| sum ^ scatter(row));
             for (skipped, &row) in rows.iter().enumerate() {
                 let key = sum ^ scatter(row);
-                let (mut place, tag) = ((key >> 32) as usize & (size - 1), (key >> 16) as u16);
+                let (mut place, tag) = ((key >> 32) as usize & (size - 1), key as u32);
                 let agrees = |slot: Slot| {
                     let (theirs, gap) =
                         (&self.rays[slot.ray as usize].rows[..], slot.skipped as usize);
@@ -73,12 +82,15 @@ impl Cone {
                     })
                 };
                 loop {
-                    let slot = slots[place];
+                    let slot = &mut slots[place];
                     if slot.ray == NONE {
-                        slots[place] = Slot { ray, skipped: skipped as u16, tag };
+                        *slot = Slot { ray, tag, skipped: skipped as u16, paired: false };
                         break;
                     }
-                    if slot.tag == tag && agrees(slot) {
+                    if slot.tag == tag && (trusted || agrees(*slot)) {
+                        if std::mem::replace(&mut slot.paired, true) && trusted {
+                            return false;
+                        }
                         pairs.push((ray, slot.ray));
                         break;
                     }
@@ -86,6 +98,7 @@ impl Cone {
                 }
             }
         }
+        true
     }
 
     fn pair_degenerate(&mut self, facet: &[u32], old: usize, simple: usize) -> Result<()> {

@@ -7,8 +7,8 @@ use super::{Cone, NONE};
 use crate::incidence::Incidence;
 use crate::numbers::{Table, reduced};
 
-/// A ray that is known this well is not solved again on its way out.
-const SHARP: f64 = 1e-13;
+/// A ray that is known this well is not sharpened on its way out.
+const SHARP: f64 = 3e-12;
 
 /// The rows that describe a cone, with none to spare.
 pub(crate) struct Faces {
@@ -23,9 +23,7 @@ pub(crate) struct Faces {
 impl Cone {
     fn incidence(&self, rays: impl Iterator<Item = u32>, name: impl Fn(u32) -> u32) -> Incidence {
         let mut incidence = Incidence::new();
-        rays.for_each(|ray| {
-            incidence.push(self.rays[ray as usize].rows.iter().map(|&row| name(row)))
-        });
+        rays.for_each(|ray| incidence.push(self.rows_of(ray).iter().map(|&row| name(row))));
         incidence
     }
 
@@ -88,7 +86,7 @@ impl Cone {
         let mut entries = Vec::with_capacity(rays.len() * width);
         for &ray in rays {
             if self.rays[ray as usize].error > SHARP {
-                self.solve(ray);
+                self.sharpen(ray, SHARP);
             }
             entries.extend(
                 self.frame.rows.unbalance(self.position(ray), self.rays[ray as usize].error),

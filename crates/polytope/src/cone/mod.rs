@@ -18,9 +18,15 @@ pub(crate) use signs::exact_ray;
 
 use crate::Result;
 use crate::error::Meter;
-use crate::numbers::{Exact, Frame, Inverse, Table, dot, largest, reduced};
+use crate::numbers::{Exact, Frame, Inverse, Table, dot, largest, reduced, unrolled};
 
-type List = SmallVec<[u32; 8]>;
+/// Lists up to this length need no allocation.
+const INLINE: usize = 8;
+
+type List = SmallVec<[u32; INLINE]>;
+
+/// Rows are tried against this many rays at once.
+const BLOCK: usize = 8;
 
 const NONE: u32 = u32::MAX;
 
@@ -110,9 +116,8 @@ impl Cone {
         let all: Vec<u32> = cone.alive().collect();
         let mut in_basis = vec![false; table.len()];
         cone.frame.basis.iter().for_each(|&row| in_basis[row] = true);
-        (0..table.len())
-            .filter(|&row| !in_basis[row])
-            .for_each(|row| cone.attach(row as u32, &all));
+        let others: Vec<u32> = (0..table.len() as u32).filter(|&r| !in_basis[r as usize]).collect();
+        cone.attach(&others, &all);
         cone.run(meter)?;
         Ok(cone)
     }
@@ -124,8 +129,10 @@ impl Cone {
         let errors = inverse.errors(&self.frame.rows, &basis);
         for place in fixed..basis.len() {
             let others = (fixed..basis.len()).filter(|&other| other != place);
-            let rows = others.clone().map(|other| basis[other] as u32).collect();
-            let ray = self.allocate(rows, others.map(|other| (other - fixed) as u32).collect());
+            let ray = self.allocate();
+            let entry = &mut self.rays[ray as usize];
+            entry.rows = others.clone().map(|other| basis[other] as u32).collect();
+            entry.neighbours = others.map(|other| (other - fixed) as u32).collect();
             let Some(errors) = &errors else {
                 self.settle(ray);
                 continue;
@@ -162,9 +169,9 @@ impl Cone {
         for row in start as u32..self.frame.rows.len() as u32 {
             lowest = self.descend(row, lowest);
             if self.side(row, lowest).1 < 0 {
-                self.attach(row, &[lowest]);
+                self.attach(&[row], &[lowest]);
             } else {
-                self.attach(row, &all);
+                self.attach(&[row], &all);
             }
         }
         self.run(meter)
@@ -202,41 +209,81 @@ impl Cone {
         result.and(meter.check(0))
     }
 
-    /// Attaches `row` to the first of `rays` that it would remove. If there is none, it is dropped.
-    #[inline]
-    fn attach(&mut self, row: u32, rays: &[u32]) {
-        self.meter.spend(rays.len() * self.frame.rows.stride);
-        for &ray in rays {
-            let (value, side) = self.side(row, ray);
-            if side >= 0 {
-                continue;
-            }
-            let depth = -value as f32 * self.waiting[row as usize].weight;
-            let first = &mut self.rays[ray as usize].waiting;
-            let next = match self.waiting.get_mut(*first as usize) {
-                Some(deepest) if deepest.depth >= depth => {
-                    std::mem::replace(&mut deepest.next, row)
+    /// Attaches each row to the first of `rays` that it would remove. If there is none, it is dropped.
+    #[inline(never)]
+    fn attach(&mut self, rows: &[u32], rays: &[u32]) {
+        let (width, mut hosts) = (self.frame.rows.width, std::mem::take(&mut self.scratch.hosts));
+        self.meter.spend(rows.len() * rays.len() * self.frame.rows.stride);
+        unrolled(
+            width,
+            #[inline(always)]
+            |width| {
+                if rows.is_empty() {
+                    return;
                 }
-                _ => std::mem::replace(first, row),
-            };
-            if next == NONE && *first == row {
-                self.queue.push_back(ray);
-            }
-            let entry = &mut self.waiting[row as usize];
-            (entry.next, entry.depth) = (next, depth);
-            return;
-        }
+                // Each block of rays has a line for each coordinate, and one for the margins.
+                hosts.clear();
+                hosts.resize(rays.len().div_ceil(BLOCK) * (width + 1), [f64::NAN; BLOCK]);
+                for (k, &ray) in rays.iter().enumerate() {
+                    let block = &mut hosts[k / BLOCK * (width + 1)..][..width + 1];
+                    let position = &self.position(ray)[..width];
+                    block.iter_mut().zip(position).for_each(|(line, &x)| line[k % BLOCK] = x);
+                    block[width][k % BLOCK] = self.margin(ray) + width as f64 * f64::EPSILON;
+                }
+                'rows: for &row in rows {
+                    for (block, rays) in hosts.chunks_exact(width + 1).zip(rays.chunks(BLOCK)) {
+                        let (mut values, margins) = ([0.0; BLOCK], &block[width]);
+                        for (line, x) in
+                            block.iter().zip(&self.frame.rows.get(row as usize)[..width])
+                        {
+                            (0..BLOCK).for_each(|k| values[k] += x * line[k]);
+                        }
+                        let bit = |k: usize| u32::from(values[k] <= margins[k]) << k;
+                        let mut suspects = (0..BLOCK).fold(0, |bits, k| bits | bit(k));
+                        while suspects != 0 {
+                            let k = suspects.trailing_zeros() as usize;
+                            if values[k] < -margins[k] || self.doubtful_side(row, rays[k]).1 < 0 {
+                                self.wait(row, rays[k], values[k]);
+                                continue 'rows;
+                            }
+                            suspects &= suspects - 1;
+                        }
+                    }
+                }
+            },
+        );
+        self.scratch.hosts = hosts;
     }
 
-    #[inline]
-    fn allocate(&mut self, rows: List, neighbours: List) -> u32 {
-        let (waiting, born, error) = (NONE, self.cuts, f64::INFINITY);
-        let ray = Ray { rows, neighbours, waiting, born, error, alive: true, ..Ray::default() };
-        if let Some(place) = self.vacant.pop() {
-            self.rays[place as usize] = ray;
-            return place;
+    /// Attaches `row` to a ray with which it has this negative product.
+    #[inline(always)]
+    fn wait(&mut self, row: u32, ray: u32, product: f64) {
+        let depth = -product as f32 * self.waiting[row as usize].weight;
+        let first = &mut self.rays[ray as usize].waiting;
+        let next = match self.waiting.get_mut(*first as usize) {
+            Some(deepest) if deepest.depth >= depth => std::mem::replace(&mut deepest.next, row),
+            _ => std::mem::replace(first, row),
+        };
+        if next == NONE && *first == row {
+            self.queue.push_back(ray);
         }
-        self.rays.push(ray);
+        let entry = &mut self.waiting[row as usize];
+        (entry.next, entry.depth) = (next, depth);
+    }
+
+    /// The place of a new ray, which is on no row and has no neighbour yet.
+    #[inline(always)]
+    fn allocate(&mut self) -> u32 {
+        let place = self.vacant.pop().unwrap_or_else(|| self.extend());
+        let ray = &mut self.rays[place as usize];
+        ray.neighbours.clear();
+        (ray.waiting, ray.born, ray.error) = (NONE, self.cuts, f64::INFINITY);
+        (ray.exact, ray.seen, ray.side, ray.solved, ray.alive) = (None, 0, 0, false, true);
+        place
+    }
+
+    fn extend(&mut self) -> u32 {
+        self.rays.push(Ray::default());
         self.coordinates.resize(self.rays.len() * self.frame.rows.stride, 0.0);
         self.rays.len() as u32 - 1
     }

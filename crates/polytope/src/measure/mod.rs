@@ -25,17 +25,13 @@ impl Lattice {
     fn is_bounded(&self) -> bool {
         self.generators.linear.len() == 0 && self.generators.proper.points_and_rays().1.is_empty()
     }
-
-    fn is_flat(&self) -> bool {
-        self.facets.linear.len() > 0
-    }
 }
 
 impl Polytope {
     fn solid(&self, lattice: &Lattice) -> Result<Solid> {
         let vertices = &lattice.generators.proper;
-        let chart = Chart::new(vertices, lattice.is_flat())?;
-        let subfaces = Subfaces::new(&lattice.facets_of, lattice.facets.proper.len());
+        let chart = Chart::new(vertices, lattice.is_flat)?;
+        let subfaces = Subfaces::new(&lattice.facets_of, lattice.facets);
         let mut pyramids = Pyramids::new(subfaces, &chart.points, chart.dimension, self.meter());
         pyramids.measure((0..vertices.len() as u32).collect(), chart.dimension + 1)?;
         Ok(Solid { faces: pyramids.faces, exponent: chart.exponent })
@@ -64,7 +60,7 @@ impl Polytope {
             }
             other => other?,
         };
-        let Some(lattice) = lattice.filter(|lattice| !lattice.is_flat()) else { return Ok(0.0) };
+        let Some(lattice) = lattice.filter(|lattice| !lattice.is_flat) else { return Ok(0.0) };
         if !lattice.is_bounded() {
             return Ok(f64::INFINITY);
         }

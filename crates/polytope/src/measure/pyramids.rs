@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use crate::Result;
 use crate::error::Meter;
 use crate::incidence::Subfaces;
+use crate::numbers::unrolled;
 
 /// What remembering a face costs, in steps.
 const FACE: usize = 400;
@@ -84,7 +85,15 @@ impl<'a> Pyramids<'a> {
 
     /// The measure of a simplex and the height of its last vertex, by Gram and Schmidt's method.
     fn simplex(&mut self, vertices: &[u32]) -> (f64, f64) {
-        let n = self.dimension;
+        unrolled(
+            self.dimension,
+            #[inline(always)]
+            |n| self.orthogonalize(vertices, n),
+        )
+    }
+
+    #[inline(always)]
+    fn orthogonalize(&mut self, vertices: &[u32], n: usize) -> (f64, f64) {
         self.meter.spend(2 * n * vertices.len().pow(2));
         let point = |vertex: u32| &self.points[vertex as usize * n..][..n];
         self.edges.clear();

@@ -17,5 +17,5 @@ pub(crate) use estimate::{Estimate, Scalar};
 pub(crate) use formula::Formula;
 pub(crate) use frame::Frame;
 pub(crate) use inverse::Inverse;
-pub(crate) use rows::{Rows, dot, exponent, largest, power_of_two};
+pub(crate) use rows::{Rows, dot, exponent, largest, padded, power_of_two, unrolled};
 pub(crate) use table::{Exact, Table, reduced, rounded};

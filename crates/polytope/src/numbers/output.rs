@@ -15,7 +15,7 @@ const RECOGNIZABLE: f64 = 1e-5;
 
 /// Up to this many vectors made from short numbers are rounded from their exact values, so that a
 /// cube's corner is 1 and not 0.9999999999999999.
-const FEW: usize = 256;
+const FEW: usize = 128;
 
 /// So are any vectors, if solving for them all takes about this many multiplications or fewer.
 const TINY: usize = 2000;

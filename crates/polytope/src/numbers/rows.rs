@@ -16,8 +16,24 @@ const SAMPLE: usize = 24;
 /// Units are balanced by no more than this power of two, which is far from overflow.
 const MAX_SHIFT: i32 = 900;
 
-fn padded(width: usize) -> usize {
+#[inline]
+pub(crate) fn padded(width: usize) -> usize {
     width.next_multiple_of(LANES)
+}
+
+/// Calls `job` with `width`, in a copy of its own for each small width so that its loops unroll.
+#[inline(always)]
+pub(crate) fn unrolled<T>(width: usize, job: impl FnOnce(usize) -> T) -> T {
+    match width {
+        3 => job(3),
+        4 => job(4),
+        5 => job(5),
+        6 => job(6),
+        7 => job(7),
+        8 => job(8),
+        9 => job(9),
+        _ => job(width),
+    }
 }
 
 /// The inner product of two padded vectors.
@@ -98,27 +114,35 @@ impl Rows {
         self.batches.push((start, table.clone()));
         let mut values = std::mem::take(&mut self.values);
         values.resize((start + table.len()) * self.stride, 0.0);
-        for (i, row) in values[start * self.stride..].chunks_exact_mut(self.stride).enumerate() {
-            let noise = self.normalize(table, i, row);
-            self.noise = if noise > self.noise { noise } else { self.noise };
-        }
+        self.noise = unrolled(
+            self.width,
+            #[inline(always)]
+            |width| {
+                let stride = padded(width);
+                let rows = values[start * stride..].chunks_exact_mut(stride).enumerate();
+                let mut most = self.noise;
+                for (i, row) in rows {
+                    let noise = self.normalize(table, i, &mut row[..width]);
+                    most = if noise > most { noise } else { most };
+                }
+                most
+            },
+        );
         self.values = values;
     }
 
-    /// Writes `table[index]` in the form of a row, and returns its [`Self::noise`].
-    #[inline]
+    /// Writes `table[index]` in the form of a row, without the padding, and returns its [`Self::noise`].
+    #[inline(always)]
     pub fn normalize(&self, table: &Table, index: usize, row: &mut [f64]) -> f64 {
         let (mut length, mut error) = (0.0, f64::MIN_POSITIVE);
-        for ((out, entry), unit) in row.iter_mut().zip(table.get(index)).zip(&self.units) {
+        let (entries, units) = (&table.get(index)[..row.len()], &self.units[..row.len()]);
+        for ((out, entry), unit) in row.iter_mut().zip(entries).zip(units) {
             *out = entry.value * unit;
             length += out.abs();
             error += entry.error * unit;
         }
         if !(error <= BLURRED * length && length < 1.0 / f64::MIN_POSITIVE) {
-            row.iter_mut()
-                .zip(rounded(table.exact(index), &self.shifts))
-                .for_each(|(x, e)| *x = e.value);
-            length = row.iter().map(|x| x.abs()).sum::<f64>().max(0.5);
+            length = self.round_afresh(table.exact(index), row);
             error = length * f64::EPSILON;
         }
         let scale = 1.0 / length;
@@ -126,6 +150,13 @@ impl Rows {
         // An entry meets one rounding here, and in `dot` one product and `stride / LANES + 1` sums.
         // Each is counted twice, which covers the second-order terms.
         error * scale * 1.01 + (self.stride / LANES + 3) as f64 * f64::EPSILON
+    }
+
+    /// Returns the sum of the absolute values, or something like it for a row of zeros.
+    #[cold]
+    fn round_afresh(&self, exact: &[IBig], row: &mut [f64]) -> f64 {
+        row.iter_mut().zip(rounded(exact, &self.shifts)).for_each(|(x, entry)| *x = entry.value);
+        row.iter().map(|x| x.abs()).sum::<f64>().max(0.5)
     }
 
     pub fn len(&self) -> usize {

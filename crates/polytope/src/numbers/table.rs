@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::sync::{Arc, OnceLock};
 
 use exact::integer::{self, IBig};
+use smallvec::SmallVec;
 
 use super::decimal::{SHORT_BITS, as_typed, is_short, is_whole};
 use super::{Estimate, Formula, Scalar, exponent, largest, power_of_two};
@@ -11,7 +12,8 @@ use super::{Estimate, Formula, Scalar, exponent, largest, power_of_two};
 /// A positive multiple of a vector, in integers.
 pub(crate) type Exact = Arc<[IBig]>;
 
-type Recipe = Box<dyn Fn(usize) -> Exact + Send + Sync>;
+/// Gives a vector from its index and its estimates.
+type Recipe = Box<dyn Fn(usize, &[Estimate]) -> Exact + Send + Sync>;
 
 /// The longest chain of recipes. A longer one is evaluated, so that an iteration on sets neither
 /// overflows the stack nor keeps its whole past alive.
@@ -59,9 +61,13 @@ impl Table {
 
     /// Finite floats, which stand for themselves.
     pub fn from_floats(width: usize, values: Vec<f64>) -> Self {
-        let entries = values.iter().map(|&v| Estimate::exactly(v)).collect();
-        let origin = Origin { short: values.iter().all(|&v| is_short(v)), given: true };
-        let recipe = move |i: usize| integer::scaled(&values[i * width..][..width]).into();
+        Self::from_entries(width, values.into_iter().map(Estimate::exactly).collect())
+    }
+
+    /// The same, from estimates with no error.
+    pub fn from_entries(width: usize, entries: Vec<Estimate>) -> Self {
+        let origin = Origin { short: entries.iter().all(|x| is_short(x.value)), given: true };
+        let recipe = |_, row: &[Estimate]| integer::scaled(&values(row)).into();
         Self::root(width, entries, origin, Box::new(recipe))
     }
 
@@ -71,13 +77,11 @@ impl Table {
         if !self.is_given() || self.0.entries.iter().all(|x| is_whole(x.value)) {
             return self.clone();
         }
-        let width = self.width();
-        let values: Vec<f64> = self.0.entries.iter().map(|x| x.value).collect();
         let estimate =
-            |&v: &f64| if is_whole(v) { Estimate::exactly(v) } else { Estimate::rounded(v) };
-        let entries = values.iter().map(estimate).collect();
-        let recipe = move |i: usize| as_typed(&values[i * width..][..width]);
-        Self::root(width, entries, self.0.origin, Box::new(recipe))
+            |x: &Estimate| if is_whole(x.value) { *x } else { Estimate::rounded(x.value) };
+        let entries = self.0.entries.iter().map(estimate).collect();
+        let recipe = |_, row: &[Estimate]| as_typed(&values(row));
+        Self::root(self.width(), entries, self.0.origin, Box::new(recipe))
     }
 
     pub fn from_integers(width: usize, vectors: Vec<Exact>) -> Self {
@@ -87,7 +91,7 @@ impl Table {
             width,
             entries,
             Origin { short, given: false },
-            Box::new(move |i| vectors[i].clone()),
+            Box::new(move |i, _| vectors[i].clone()),
         )
     }
 
@@ -115,7 +119,7 @@ impl Table {
         }
         let short = parents.iter().all(|parent| parent.is_short());
         let origin = Origin { short, given: copied && parents.iter().all(|p| p.is_given()) };
-        let (recipe, known) = (Box::new(recipe), OnceLock::new());
+        let (recipe, known): (Recipe, _) = (Box::new(move |i, _| recipe(i)), OnceLock::new());
         Self(Arc::new(Contents { width, entries, recipe, known, depth, origin }))
     }
 
@@ -209,13 +213,14 @@ impl Table {
         self.0.origin.given
     }
 
+    #[inline]
     pub fn get(&self, index: usize) -> &[Estimate] {
         &self.0.entries[index * self.0.width..][..self.0.width]
     }
 
     pub fn exact(&self, index: usize) -> &Exact {
         let known = self.0.known.get_or_init(|| vec![OnceLock::new(); self.len()]);
-        known[index].get_or_init(|| (self.0.recipe)(index))
+        known[index].get_or_init(|| (self.0.recipe)(index, self.get(index)))
     }
 
     /// The exact sign of one entry.
@@ -224,6 +229,7 @@ impl Table {
     }
 
     /// Whether a generator is a point, and not a ray.
+    #[inline]
     pub fn is_point(&self, index: usize) -> bool {
         self.sign(index, 0).is_gt()
     }
@@ -238,6 +244,10 @@ impl Table {
         let exactly = || integer::dot(self.exact(i), other.exact(j)).cmp(&IBig::ZERO);
         Estimate::dot(self.get(i), other.get(j)).sign().unwrap_or_else(exactly)
     }
+}
+
+fn values(vector: &[Estimate]) -> SmallVec<[f64; 16]> {
+    vector.iter().map(|x| x.value).collect()
 }
 
 /// Scales a vector by a power of two if a few more products would take it out of range.

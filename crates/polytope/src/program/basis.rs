@@ -31,7 +31,7 @@ pub(super) enum Vector {
 impl Vector {
     pub fn new(rows: &Rows, table: Table) -> Self {
         let mut floats = vec![0.0; rows.stride];
-        let noise = rows.normalize(&table, 0, &mut floats);
+        let noise = rows.normalize(&table, 0, &mut floats[..rows.width]);
         Self::Other { table, floats, noise }
     }
 

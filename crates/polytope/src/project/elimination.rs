@@ -1,7 +1,7 @@
 //! Fourier-Motzkin elimination of the columns from `kept` on, in two ways of avoiding spare rows.
 
 use crate::Result;
-use crate::convert::{Lattice, Side, essential_halfspaces};
+use crate::convert::{Side, Walls, essential_halfspaces};
 use crate::error::Meter;
 use crate::incidence::{Incidence, Subfaces};
 use crate::numbers::{Formula, Table, largest};
@@ -85,14 +85,13 @@ pub(super) fn with_programs(rows: &Table, kept: usize, meter: &mut Meter) -> Res
 /// Sums just the pairs of facets that meet in a ridge. Each such sum is a facet of the shadow, and
 /// holds the generators that the two share.
 pub(super) fn with_vertices(rows: &Table, kept: usize, meter: &mut Meter) -> Result<Option<Side>> {
-    let Some(lattice) = Lattice::of_halfspaces(rows, meter)? else { return Ok(None) };
-    let Lattice { facets: mut side, generators, facets_of } = lattice;
-    let mut on = facets_of.transposed(side.proper.len());
+    let Some(walls) = Walls::new(rows, meter)? else { return Ok(None) };
+    let Walls { facets: mut side, mut facets_of, is_point } = walls;
     while let Some(fewer) = substitute(&side, kept, meter)? {
         side = fewer;
     }
     while let Some(step) = Step::cheapest(&side.proper, kept) {
-        let facets_of = on.transposed(generators.proper.len());
+        let on = facets_of.transposed(side.proper.len());
         let mut subfaces = Subfaces::new(&facets_of, on.len());
         let (mut pairs, mut next) = (Vec::new(), Incidence::new());
         step.level.iter().for_each(|&facet| next.push(on.get(facet).iter().copied()));
@@ -110,8 +109,7 @@ pub(super) fn with_vertices(rows: &Table, kept: usize, meter: &mut Meter) -> Res
             }
             meter.check(pairs.len())?;
         }
-        (side, on) = (step.apply(&side, pairs, meter)?, next);
+        (side, facets_of) = (step.apply(&side, pairs, meter)?, next.transposed(is_point.len()));
     }
-    let is_finite = |&i: &usize| on.get(i).iter().any(|&g| generators.proper.is_point(g as usize));
-    Ok(Some(Side { proper: side.proper.select((0..on.len()).filter(is_finite)), ..side }))
+    Ok(Some(Walls { facets: side, facets_of, is_point }.finite()))
 }
