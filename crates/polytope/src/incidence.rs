@@ -1,6 +1,14 @@
 //! Which things touch which: lists of indices, and the questions asked of them.
 
+use smallvec::SmallVec;
+
 use crate::error::Meter;
+
+/// Lists up to this length need no allocation.
+pub(crate) const INLINE: usize = 8;
+
+/// A list of indices that is commonly short.
+pub(crate) type List = SmallVec<[u32; INLINE]>;
 
 /// What a look at one entry of a list costs, in steps.
 const VISIT: usize = 10;
@@ -64,12 +72,12 @@ pub(crate) struct Subfaces<'a> {
     /// For each generator, the facets of the whole that hold it.
     facets_of: &'a Incidence,
     /// For each facet of the whole, the generators that it shares with the face. Left empty.
-    shared: Vec<Vec<u32>>,
+    shared: Vec<List>,
 }
 
 impl<'a> Subfaces<'a> {
     pub fn new(facets_of: &'a Incidence, facets: usize) -> Self {
-        Self { facets_of, shared: vec![Vec::new(); facets] }
+        Self { facets_of, shared: vec![List::new(); facets] }
     }
 
     /// The facets of `face`, each as the facet of the whole that cuts it out and its generators.
@@ -79,7 +87,7 @@ impl<'a> Subfaces<'a> {
         face: &[u32],
         wanted: impl Fn(usize, &[u32]) -> bool,
         meter: &mut Meter,
-    ) -> Vec<(usize, Vec<u32>)> {
+    ) -> Vec<(usize, List)> {
         let mut touched = Vec::new();
         for &generator in face {
             let facets = self.facets_of.get(generator as usize);
@@ -105,10 +113,10 @@ impl<'a> Subfaces<'a> {
                 !(wins && part.iter().all(|generator| rival.binary_search(generator).is_ok()))
             })
         };
-        let found = (touched.iter().map(|&facet| (facet, &self.shared[facet])))
+        let found = (touched.iter().map(|&facet| (facet, &self.shared[facet][..])))
             .filter(|&(facet, part)| part.len() < face.len() && wanted(facet, part))
             .filter(|&(facet, part)| is_largest(facet, part))
-            .map(|(facet, part)| (facet, part.clone()))
+            .map(|(facet, part)| (facet, List::from_slice(part)))
             .collect();
         touched.iter().for_each(|&facet| self.shared[facet].clear());
         found

@@ -1,7 +1,8 @@
 //! One cut of the cone.
 
-use super::{BLOCK, Cone, INLINE, List, NONE};
+use super::{BLOCK, Cone, NONE};
 use crate::Result;
+use crate::incidence::{INLINE, List};
 use crate::numbers::unrolled;
 
 /// What a new ray costs for each coordinate, in steps.
@@ -13,6 +14,8 @@ pub(super) struct Scratch {
     removed: Vec<u32>,
     /// The rays on the cutting row: the old ones, then the new.
     facet: Vec<u32>,
+    /// Neighbours of removed rays.
+    chosen: Vec<u32>,
     /// The rows that waited at the removed rays.
     orphans: Vec<u32>,
     /// The coordinates and the margin of each ray that rows may be attached to.
@@ -21,13 +24,29 @@ pub(super) struct Scratch {
     pub marks: Vec<u32>,
 }
 
+/// [`Vec::retain`] without a branch, for tests whose outcomes follow no pattern.
+#[inline(always)]
+fn sift(list: &mut Vec<u32>, mut keep: impl FnMut(u32) -> bool) {
+    let (items, mut kept) = (&mut list[..], 0);
+    for k in 0..items.len() {
+        items[kept] = items[k];
+        kept += usize::from(keep(items[k]));
+    }
+    list.truncate(kept);
+}
+
 impl Cone {
     /// Cuts by `row`, which `start` lies outside.
     pub(super) fn cut(&mut self, row: u32, start: u32) -> Result<()> {
         self.cuts += 1;
         let mut removed = std::mem::take(&mut self.scratch.removed);
         let mut facet = std::mem::take(&mut self.scratch.facet);
-        self.explore(row, start, &mut removed, &mut facet);
+        let width = self.frame.rows.width;
+        unrolled(
+            width,
+            #[inline(always)]
+            |width| self.explore(row, start, [&mut removed, &mut facet], width),
+        );
         let (old, collapses) = (facet.len(), removed.len() + facet.len() == self.count());
         for &ray in &facet {
             let mut neighbours = std::mem::take(&mut self.rays[ray as usize].neighbours);
@@ -77,35 +96,42 @@ impl Cone {
     }
 
     /// Finds the rays outside `row`, and those on it, each of which is next to one outside.
-    #[inline(never)]
-    fn explore(&mut self, row: u32, start: u32, outside: &mut Vec<u32>, on: &mut Vec<u32>) {
-        self.classify(row, start);
+    #[inline(always)]
+    fn explore(&mut self, row: u32, start: u32, lists: [&mut Vec<u32>; 2], width: usize) {
+        let ([outside, on], mut unseen) = (lists, std::mem::take(&mut self.scratch.chosen));
+        self.classify(row, start, width);
         outside.push(start);
         let mut next = 0;
-        while let Some(&ray) = outside.get(next) {
-            next += 1;
-            for k in 0..self.rays[ray as usize].neighbours.len() {
-                let other = self.rays[ray as usize].neighbours[k];
-                if self.rays[other as usize].seen != self.cuts {
-                    match self.classify(row, other) {
-                        ..0 => outside.push(other),
-                        0 => on.push(other),
-                        1.. => {}
-                    }
-                }
+        while next < outside.len() {
+            unseen.clear();
+            for &ray in &outside[next..] {
+                unseen.extend_from_slice(&self.rays[ray as usize].neighbours);
             }
+            next = outside.len();
+            sift(&mut unseen, |ray| {
+                std::mem::replace(&mut self.rays[ray as usize].seen, self.cuts) != self.cuts
+            });
+            sift(&mut unseen, |ray| {
+                let side = self.classify(row, ray, width);
+                if side == 0 {
+                    on.push(ray);
+                }
+                side < 0
+            });
+            outside.extend_from_slice(&unseen);
         }
+        self.scratch.chosen = unseen;
     }
 
     /// Puts a new ray on each edge from `outside` to a ray that is strictly inside `row`.
     #[inline(always)]
     fn split_edges(&mut self, row: u32, outside: u32, facet: &mut Vec<u32>, width: usize) {
-        let neighbours = std::mem::take(&mut self.rays[outside as usize].neighbours);
+        let mut neighbours = std::mem::take(&mut self.scratch.chosen);
+        neighbours.clear();
+        neighbours.extend_from_slice(&self.rays[outside as usize].neighbours);
+        sift(&mut neighbours, |ray| self.rays[ray as usize].side > 0);
         self.mark(outside, 1);
         for &inside in &neighbours {
-            if self.rays[inside as usize].side <= 0 {
-                continue;
-            }
             let ray = self.allocate();
             let places = [ray as usize, inside as usize];
             let Ok([new, kept]) = self.rays.get_disjoint_mut(places) else { continue };
@@ -126,6 +152,7 @@ impl Cone {
             facet.push(ray);
         }
         self.mark(outside, 0);
+        self.scratch.chosen = neighbours;
     }
 
     fn mark(&mut self, ray: u32, mark: u32) {

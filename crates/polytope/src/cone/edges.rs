@@ -11,10 +11,12 @@ use crate::Result;
 #[derive(Clone, Copy)]
 struct Slot {
     ray: u32,
-    tag: u32,
+    tag: u16,
+    /// [`PAIRED`] once a second ray has come.
     skipped: u16,
-    paired: bool,
 }
+
+const PAIRED: u16 = u16::MAX;
 
 #[derive(Clone, Default)]
 pub(super) struct Scratch {
@@ -40,7 +42,6 @@ impl Cone {
         let simple = self.rank() - 1;
         let degenerate = facet.iter().any(|&ray| self.rays[ray as usize].rows.len() > simple);
         if degenerate || old > 0 || !self.pair_simple(facet, simple, true) {
-            self.edges.pairs.clear();
             self.pair_simple(&facet[old..], simple, false);
         }
         if degenerate {
@@ -61,7 +62,9 @@ impl Cone {
         // Each key comes twice and is stored once, so the table stays under a quarter full.
         let size = (2 * new.len() * simple).next_power_of_two().max(2);
         slots.clear();
-        slots.resize(size, Slot { ray: NONE, tag: 0, skipped: 0, paired: false });
+        slots.resize(size, Slot { ray: NONE, tag: 0, skipped: 0 });
+        pairs.resize(new.len() * simple + 1, (NONE, NONE));
+        let (slots, mut count, mut third) = (&mut slots[..size], 0, false);
         for &ray in new {
             let rows = &self.rays[ray as usize].rows[..];
             if rows.len() != simple {
@@ -72,7 +75,7 @@ impl Cone {
             let sum = rows.iter().fold(0, |sum, &row| sum ^ scatter(row));
             for (skipped, &row) in rows.iter().enumerate() {
                 let key = sum ^ scatter(row);
-                let (mut place, tag) = ((key >> 32) as usize & (size - 1), key as u32);
+                let (mut place, tag) = ((key >> 32) as usize & (size - 1), (key >> 16) as u16);
                 let agrees = |slot: Slot| {
                     let (theirs, gap) =
                         (&self.rays[slot.ray as usize].rows[..], slot.skipped as usize);
@@ -81,24 +84,27 @@ impl Cone {
                             == theirs[k + usize::from(k >= gap)])
                     })
                 };
-                loop {
-                    let slot = &mut slots[place];
-                    if slot.ray == NONE {
-                        *slot = Slot { ray, tag, skipped: skipped as u16, paired: false };
-                        break;
+                let fits = |slot: Slot| {
+                    let verified = || slot.skipped != PAIRED && agrees(slot);
+                    match trusted {
+                        true => (slot.ray == NONE) | (slot.tag == tag),
+                        false => slot.ray == NONE || slot.tag == tag && verified(),
                     }
-                    if slot.tag == tag && (trusted || agrees(*slot)) {
-                        if std::mem::replace(&mut slot.paired, true) && trusted {
-                            return false;
-                        }
-                        pairs.push((ray, slot.ray));
-                        break;
-                    }
+                };
+                while !fits(slots[place]) {
                     place = (place + 1) & (size - 1);
                 }
+                // Half the visits find a partner, in no pattern, so this is done without a branch.
+                let (slot, found) = (slots[place], slots[place].ray != NONE);
+                pairs[count] = (ray, slot.ray);
+                count += usize::from(found);
+                third |= slot.skipped == PAIRED;
+                let skipped = skipped as u16 | (PAIRED * u16::from(found));
+                slots[place] = Slot { ray, tag, skipped };
             }
         }
-        true
+        pairs.truncate(count);
+        !third
     }
 
     fn pair_degenerate(&mut self, facet: &[u32], old: usize, simple: usize) -> Result<()> {

@@ -10,20 +10,14 @@ mod edges;
 mod faces;
 mod signs;
 
-use std::collections::{HashMap, VecDeque};
-
-use smallvec::SmallVec;
+use std::collections::{BinaryHeap, HashMap};
 
 pub(crate) use signs::exact_ray;
 
 use crate::Result;
 use crate::error::Meter;
+use crate::incidence::List;
 use crate::numbers::{Exact, Frame, Inverse, Table, dot, largest, reduced, unrolled};
-
-/// Lists up to this length need no allocation.
-const INLINE: usize = 8;
-
-type List = SmallVec<[u32; INLINE]>;
 
 /// Rows are tried against this many rays at once.
 const BLOCK: usize = 8;
@@ -77,8 +71,9 @@ pub(crate) struct Cone {
     /// The places of dead rays.
     vacant: Vec<u32>,
     waiting: Vec<Waiting>,
-    /// Rays that may have rows attached.
-    queue: VecDeque<u32>,
+    /// The bits of a depth, and the birth and place of a ray with rows attached. The deepest is cut
+    /// first, which leaves the fewest rays to be removed later.
+    queue: BinaryHeap<(u32, u32, u32)>,
     /// How many cuts were made.
     cuts: u32,
     meter: Meter,
@@ -104,7 +99,7 @@ impl Cone {
             coordinates: Vec::new(),
             vacant: Vec::new(),
             waiting: Vec::new(),
-            queue: VecDeque::new(),
+            queue: BinaryHeap::new(),
             cuts: 0,
             meter: *meter,
             scratch: cut::Scratch::default(),
@@ -198,10 +193,10 @@ impl Cone {
     fn run(&mut self, meter: &mut Meter) -> Result<()> {
         let mut result = Ok(());
         while result.is_ok()
-            && let Some(ray) = self.queue.pop_front()
+            && let Some((_, born, ray)) = self.queue.pop()
         {
             let Ray { alive, waiting, .. } = self.rays[ray as usize];
-            if alive && waiting != NONE {
+            if alive && waiting != NONE && born == self.rays[ray as usize].born {
                 result = self.cut(waiting, ray);
             }
         }
@@ -253,6 +248,13 @@ impl Cone {
             },
         );
         self.scratch.hosts = hosts;
+        for &ray in rays.iter().filter(|_| !rows.is_empty()) {
+            if let Some(first) = self.waiting.get(self.rays[ray as usize].waiting as usize) {
+                let position = self.position(ray);
+                let depth = first.depth / (dot(position, position) as f32).sqrt();
+                self.queue.push((depth.abs().to_bits(), self.rays[ray as usize].born, ray));
+            }
+        }
     }
 
     /// Attaches `row` to a ray with which it has this negative product.
@@ -264,9 +266,7 @@ impl Cone {
             Some(deepest) if deepest.depth >= depth => std::mem::replace(&mut deepest.next, row),
             _ => std::mem::replace(first, row),
         };
-        if next == NONE && *first == row {
-            self.queue.push_back(ray);
-        }
+
         let entry = &mut self.waiting[row as usize];
         (entry.next, entry.depth) = (next, depth);
     }

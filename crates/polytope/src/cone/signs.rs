@@ -60,7 +60,11 @@ impl Cone {
     /// The floating product of a row and a ray, and the sign of the exact one.
     #[inline(always)]
     pub(super) fn side(&mut self, row: u32, ray: u32) -> (f64, i8) {
-        let value = self.product(row, ray);
+        self.side_from(self.product(row, ray), row, ray)
+    }
+
+    #[inline(always)]
+    fn side_from(&mut self, value: f64, row: u32, ray: u32) -> (f64, i8) {
         if value.abs() > self.margin(ray) {
             return (value, if value > 0.0 { 1 } else { -1 });
         }
@@ -81,11 +85,14 @@ impl Cone {
 
     /// Records the side of the cutting row on which `ray` lies.
     #[inline(always)]
-    pub(super) fn classify(&mut self, row: u32, ray: u32) -> i8 {
+    pub(super) fn classify(&mut self, row: u32, ray: u32, width: usize) -> i8 {
         if self.rays[ray as usize].error > STALE {
             self.sharpen(ray, FRESH);
         }
-        let (value, side) = self.side(row, ray);
+        let stride = padded(width);
+        let value =
+            dot(&self.frame.rows.get(row as usize)[..stride], &self.position(ray)[..stride]);
+        let (value, side) = self.side_from(value, row, ray);
         let entry = &mut self.rays[ray as usize];
         (entry.value, entry.side, entry.seen) = (value, side, self.cuts);
         side

@@ -123,7 +123,7 @@ impl Polytope {
                 let chosen = face.bases.partition_point(|&(_, total)| total <= drawn);
                 face = &faces[face.bases[chosen.min(last)].0];
             }
-            simplex.extend(&face.simplex);
+            simplex.extend_from_slice(&face.simplex);
             // The gaps between sorted uniform numbers are uniform on a simplex.
             cuts.clear();
             cuts.extend((1..simplex.len()).map(|_| random.random::<f64>()).chain([0.0, 1.0]));

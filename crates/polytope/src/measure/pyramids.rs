@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use crate::Result;
 use crate::error::Meter;
-use crate::incidence::Subfaces;
+use crate::incidence::{List, Subfaces};
 use crate::numbers::unrolled;
 
 /// What remembering a face costs, in steps.
@@ -18,7 +18,7 @@ pub(super) struct Face {
     /// The volume in the face's own dimension `k`, times `k!`.
     pub measure: f64,
     /// The vertices of a simplex of that dimension in the face. The last is the apex.
-    pub simplex: Vec<u32>,
+    pub simplex: List,
     /// The base of each pyramid, and the measure of the pyramids up to it. None for a simplex.
     pub bases: Vec<(usize, f64)>,
 }
@@ -26,7 +26,7 @@ pub(super) struct Face {
 pub(super) struct Pyramids<'a> {
     /// Each face comes after its bases.
     pub faces: Vec<Face>,
-    known: HashMap<Vec<u32>, usize>,
+    known: HashMap<List, usize>,
     subfaces: Subfaces<'a>,
     points: &'a [f64],
     dimension: usize,
@@ -41,13 +41,13 @@ impl<'a> Pyramids<'a> {
     }
 
     /// Measures the face with these vertices, which has `rank - 1` dimensions. Returns its number.
-    pub fn measure(&mut self, vertices: Vec<u32>, rank: usize) -> Result<usize> {
+    pub fn measure(&mut self, vertices: List, rank: usize) -> Result<usize> {
         self.meter.spend(FACE + vertices.len());
         self.meter.check(self.faces.len())?;
         if let Some(&face) = self.known.get(&vertices) {
             return Ok(face);
         }
-        let mut face = Face { measure: 0.0, simplex: Vec::new(), bases: Vec::new() };
+        let mut face = Face { measure: 0.0, simplex: List::new(), bases: Vec::new() };
         if vertices.len() == rank {
             face.measure = self.simplex(&vertices).0;
             face.simplex.clone_from(&vertices);
@@ -55,12 +55,13 @@ impl<'a> Pyramids<'a> {
             let (apex, mut tallest) = (vertices[0], -1.0);
             let is_base = |_, part: &[u32]| part[0] != apex && part.len() + 1 >= rank;
             for (_, base) in self.subfaces.of(&vertices, is_base, &mut self.meter) {
-                let (simplex, number) = if base.len() + 1 == rank {
-                    ([&base[..], &[apex]].concat(), None)
+                let (mut simplex, number) = if base.len() + 1 == rank {
+                    (base, None)
                 } else {
                     let number = self.measure(base, rank - 1)?;
-                    ([&self.faces[number].simplex[..], &[apex]].concat(), Some(number))
+                    (self.faces[number].simplex.clone(), Some(number))
                 };
+                simplex.push(apex);
                 let (size, height) = self.simplex(&simplex);
                 if size > tallest {
                     tallest = size;
@@ -77,7 +78,7 @@ impl<'a> Pyramids<'a> {
     }
 
     /// Adds the base of a simplex, whose measure is a by-product of the simplex's own.
-    fn add_base(&mut self, mut simplex: Vec<u32>, measure: f64) -> usize {
+    fn add_base(&mut self, mut simplex: List, measure: f64) -> usize {
         simplex.pop();
         self.faces.push(Face { measure, simplex, bases: Vec::new() });
         self.faces.len() - 1
@@ -96,19 +97,21 @@ impl<'a> Pyramids<'a> {
     fn orthogonalize(&mut self, vertices: &[u32], n: usize) -> (f64, f64) {
         self.meter.spend(2 * n * vertices.len().pow(2));
         let point = |vertex: u32| &self.points[vertex as usize * n..][..n];
-        self.edges.clear();
-        for &vertex in &vertices[1..] {
-            self.edges.extend(point(vertex).iter().zip(point(vertices[0])).map(|(x, y)| x - y));
+        self.edges.resize((vertices.len() - 1) * n, 0.0);
+        for (edge, &vertex) in self.edges.chunks_exact_mut(n.max(1)).zip(&vertices[1..]) {
+            let ends = point(vertex).iter().zip(point(vertices[0]));
+            edge.iter_mut().zip(ends).for_each(|(edge, (x, y))| *edge = x - y);
         }
         let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(x, y)| x * y).sum::<f64>();
         let (mut measure, mut height, mut rest) = (1.0, 1.0, &mut self.edges[..]);
         while let Some((edge, later)) = rest.split_at_mut_checked(n.max(1)) {
             // Vertices can be too near for floats to tell apart.
             let square = dot(edge, edge).max(f64::MIN_POSITIVE);
+            let inverse = square.recip();
             height = square.sqrt();
             measure *= height;
             for other in later.chunks_exact_mut(n) {
-                let share = dot(edge, other) / square;
+                let share = dot(edge, other) * inverse;
                 other.iter_mut().zip(&*edge).for_each(|(x, e)| *x -= share * e);
             }
             rest = later;

@@ -101,7 +101,7 @@ pub(super) fn with_vertices(rows: &Table, kept: usize, meter: &mut Meter) -> Res
             let mut ridges = subfaces.of(on.get(above), |facet, _| is_below[facet], meter);
             if let ([below], 2, []) = (&step.below[..], on.len(), &ridges[..]) {
                 // The ridge of a cone with two facets is its apex, which is no generator.
-                ridges.push((*below, Vec::new()));
+                ridges.push((*below, Default::default()));
             }
             for (below, shared) in ridges {
                 pairs.push((above, below));
