@@ -5,6 +5,7 @@ mod docs;
 mod header;
 mod layers;
 mod package;
+mod pendulum;
 mod picture;
 mod workspace;
 
@@ -34,6 +35,8 @@ enum Task {
     Layers,
     /// Package the crates, and install and use them from outside the checkout.
     Package,
+    /// Run the pendulum experiment, and rewrite its figure and tables in docs/robust-lqr.md.
+    Pendulum,
     /// Draw the README's picture.
     Picture,
     /// Measure one run of a program, for `bench`.
@@ -48,6 +51,7 @@ fn main() -> anyhow::Result<()> {
         Task::Header { check } => header::run(check),
         Task::Layers => layers::run(),
         Task::Package => package::run(),
+        Task::Pendulum => pendulum::run(),
         Task::Picture => picture::run(),
         Task::Watch { words } => bench::watch(&words),
     }

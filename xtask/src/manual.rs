@@ -7,3 +7,6 @@ mod embedding {}
 
 #[doc = include_str!("../../docs/explicit.md")]
 mod explicit {}
+
+#[doc = include_str!("../../docs/robust-lqr.md")]
+mod robust_lqr {}

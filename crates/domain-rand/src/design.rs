@@ -11,7 +11,7 @@ use crate::descent::End;
 use crate::goal::Bounds;
 use crate::objective::{Objective, Point};
 use crate::proof::{Obstacle, obstacle};
-use crate::search::{FIRST_SOFTNESS, Minimum, Search, checked};
+use crate::search::{FIRST_SOFTNESS, Minimum, Search, alpha_start, checked};
 use crate::units::Units;
 use crate::{Error, Method, Models, Options, Risk, Start, Weights, sdp_descent, start};
 
@@ -179,8 +179,7 @@ fn run(
             checked(&objective, start::by_common_covariance(&objective, zero))
                 .map(|at| vec![search.descend(at)])
         }
-        Start::AlphaDescent => checked(&objective, start::by_alpha_descent(&objective, zero))
-            .map(|at| vec![search.descend(at)]),
+        Start::AlphaDescent => alpha_start(&objective, zero).map(|at| vec![search.descend(at)]),
     };
     let minima = match found {
         Ok(minima) => minima,
@@ -213,9 +212,9 @@ fn check(models: &Models, options: &Options) -> Result<(), Error> {
         Err(Error::TooLarge(format!(
             "semidefinite programs take models of up to {MOST_SDP_STATES} states; use the default method and start"
         )))
-    } else if descends && models.len() > most {
+    } else if options.method == Method::ShortSdpDescent && models.len() > most {
         Err(Error::TooLarge(format!(
-            "SDP descent takes up to {most} models of this size; use fewer, or the default method"
+            "short SDP steps take up to {most} models of this size; use fewer, or another method"
         )))
     } else {
         Ok(())

@@ -226,7 +226,8 @@ pub enum Start {
     Auto,
     /// One SDP with a covariance bound common to all models. It can be infeasible though a gain exists.
     CommonCovariance,
-    /// From zero, SDP steps that lower a bound on the largest spectral radius.
+    /// SDP steps that lower a bound on the largest spectral radius: from zero, then from single
+    /// models' gains.
     AlphaDescent,
     /// This gain, mended by easing a discount if it does not stabilize.
     Gain(Matrix),

@@ -10,12 +10,18 @@ use crate::batch::Batch;
 use crate::goal::Bounds;
 
 use crate::objective::{Objective, Point};
+use crate::start::offenders;
 
 /// A long step may use this share of the room that a model's Lyapunov function leaves, so that the
 /// solver's tolerance cannot carry it over the edge.
 const ROOM: f64 = 0.9;
 /// This share of its trace is added to a covariance, which is singular where no noise reaches a state.
 const REGULARIZATION: f64 = 1e-12;
+
+/// The first program of a long step has LMIs whose cubed numbers of states sum to about this.
+const FIRST_LMI_WORK: usize = 400;
+/// How many broken LMIs join it at a time.
+const RECRUITS: usize = 3;
 
 /// One closed loop in coordinates `x = L z`.
 pub struct Whitened {
@@ -119,7 +125,8 @@ pub fn short_step(objective: &Objective<'_>, point: &Point, length: f64) -> Opti
 /// The step of steepest descent within `radius` in the Gauss-Newton metric, among those for which
 /// each model's present covariance stays a Lyapunov function: `[Σ, (Ā + B δ) Σ; .., Σ] ≻ 0`.
 ///
-/// The `σ_j` are eliminated, which leaves the gradient as the objective.
+/// The `σ_j` are eliminated, which leaves the gradient as the objective. Few of the LMIs bind, so
+/// the program starts with some and takes in those that its solution breaks.
 pub fn long_step(objective: &Objective<'_>, point: &Point, radius: f64) -> Option<Matrix> {
     let Objective { batch, bounds, decay, .. } = *objective;
     let (gain, n) = (&point.gain, point.gain.columns());
@@ -134,16 +141,36 @@ pub fn long_step(objective: &Objective<'_>, point: &Point, radius: f64) -> Optio
     let stacked = Affine::blocks(&entries.iter().map(|entry| &entry[..]).collect::<Vec<_>>());
     program.norm_at_most(&root.transpose() * stacked * typical.recip(), 1.0);
 
+    let slope = dot(&point.gradient, &point.gradient).sqrt();
+    program.minimize(step.dot(&shaped(gain, &point.gradient)) * slope.recip());
+
     let identity = Matrix::identity(n);
-    for model in 0..batch.count {
-        let model = Whitened::by_covariance(&batch.closed(model, gain, decay), &identity)?;
-        let kept = &(&model.closed * &model.closed.transpose()) * (1.0 - ROOM);
-        let next = model.moved(&step) * scale + &model.closed;
-        program.positive_semidefinite(lmi![[&identity], [next, &kept + &(&identity * ROOM)]]);
+    let frame = |model| Whitened::by_covariance(&batch.closed(model, gain, decay), &identity);
+    let frames: Vec<Whitened> = (0..batch.count).map(frame).collect::<Option<_>>()?;
+    let room = |frame: &Whitened| {
+        &(&(&frame.closed * &frame.closed.transpose()) * (1.0 - ROOM)) + &(&identity * ROOM)
+    };
+    let (mut recruits, mut stated) =
+        (batch.spread((FIRST_LMI_WORK / n.pow(3)).max(1)), vec![false; batch.count]);
+    loop {
+        for model in recruits {
+            let next = frames[model].moved(&step) * scale + &frames[model].closed;
+            program.positive_semidefinite(lmi![[&identity], [next, room(&frames[model])]]);
+            stated[model] = true;
+        }
+        let found = &program.solve().ok()?.candidate()?.value(&step) * scale;
+        let excess = |frame: &Whitened| {
+            let next = &frame.closed + &(&(&frame.reach * &found) * &frame.root);
+            (&(&next * &next.transpose()) - &room(frame)).symmetric_eigenvalues()?.pop()
+        };
+        let excesses = frames
+            .iter()
+            .zip(&stated)
+            .map(|(frame, stated)| if *stated { Some(-1.0) } else { excess(frame) });
+        recruits = offenders(&excesses.collect::<Option<Vec<f64>>>()?, 0.0);
+        recruits.truncate(RECRUITS);
+        if recruits.is_empty() {
+            return Some(found);
+        }
     }
-    program.minimize(
-        step.dot(&shaped(gain, &point.gradient))
-            * dot(&point.gradient, &point.gradient).sqrt().recip(),
-    );
-    Some(&program.solve().ok()?.candidate()?.value(&step) * scale)
 }

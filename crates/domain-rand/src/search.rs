@@ -86,6 +86,16 @@ fn further_starts(objective: &Objective<'_>, count: usize) -> impl Iterator<Item
     own.chain(random).take(count)
 }
 
+/// A start by α descent. That has local minima too, so where it stalls other gains lead in.
+pub fn alpha_start(objective: &Objective<'_>, zero: Matrix) -> Result<Point, Matrix> {
+    const MOST_RESTARTS: usize = 3;
+    let from = |gain| checked(objective, start::by_alpha_descent(objective, gain));
+    from(zero).or_else(|closest| {
+        let mut others = further_starts(objective, MOST_RESTARTS.min(objective.batch.count));
+        others.find_map(|gain| from(objective.bounds.project(&gain)).ok()).ok_or(closest)
+    })
+}
+
 impl Search<'_> {
     fn tolerance(&self) -> f64 {
         if self.options.method == Method::QuasiNewton { FINE } else { COARSE }

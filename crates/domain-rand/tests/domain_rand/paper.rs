@@ -177,3 +177,42 @@ fn every_iterate_of_every_method_and_start_stabilizes_every_model() {
         }
     }
 }
+
+#[test]
+fn alpha_descent_starts_again_where_it_stalls_from_zero() {
+    // From zero, the largest radius has a local minimum at 1.03.
+    let models = listed([
+        (
+            [
+                [-0.83, 1.17, -0.66, -0.14],
+                [0.29, 0.22, 0.26, 0.21],
+                [0.63, 0.13, 1.42, -0.56],
+                [0.32, -0.09, -0.16, 0.07],
+            ]
+            .into(),
+            [[1.4], [-0.62], [-0.39], [0.9]].into(),
+        ),
+        (
+            [
+                [-1.02, 0.89, -0.76, -0.21],
+                [0.3, 0.31, 0.32, 0.26],
+                [0.58, 0.07, 1.48, -0.65],
+                [0.09, -0.09, -0.27, 0.03],
+            ]
+            .into(),
+            [[2.08], [-0.35], [-0.37], [0.96]].into(),
+        ),
+        (
+            [
+                [-0.97, 0.94, -0.73, -0.07],
+                [0.31, 0.03, 0.46, 0.42],
+                [0.68, 0.19, 1.32, -0.55],
+                [0.15, -0.05, -0.27, -0.25],
+            ]
+            .into(),
+            [[1.11], [-0.5], [-0.56], [0.59]].into(),
+        ),
+    ]);
+    let best = solved(&models, &Options { start: Start::AlphaDescent, ..Options::default() });
+    assert!(radius(&models, &best.gain) < 1.0);
+}

@@ -66,8 +66,15 @@ impl ModelsFile {
         let in_file = |fault: String| Failure::in_file(path, fault);
         let ends_in =
             |name: &str| path.extension().is_some_and(|end| end.eq_ignore_ascii_case(name));
-        let keys: Keys = if ends_in("json") || text.trim_start().starts_with('{') {
-            parse_json(&text).map_err(in_file)?
+        let keys: Keys = if text.trim().is_empty() {
+            return Err(in_file("is empty".into()));
+        } else if ends_in("json") || text.trim_start().starts_with('{') {
+            parse_json(&text).map_err(|fault| match fault.contains("expected value") {
+                true => in_file(
+                    fault + "; JSON has no comments, NaN or Infinity, and no bound is `null`",
+                ),
+                false => in_file(fault),
+            })?
         } else if is_problem(&text) {
             return Self::from_keys(path, Keys::default(), Some(ProblemFile::parse(path, text)?));
         } else {
