@@ -24,7 +24,8 @@ fn logged(states: usize) -> ModelSet {
     let within = |radius: f64, size: usize| Set::around_origin(&vec![radius; size]);
     let problem = Problem::new(within(push, states), within(1.0, states), within(2.0, 1));
     let regressors = Matrix::from_fn(40, states + 1, |_, _| random.random_range(-1.0..1.0));
-    let results = (&regressors * &chain(states).transpose()).map(|y| y + random.random_range(-push..push));
+    let results =
+        (&regressors * &chain(states).transpose()).map(|y| y + random.random_range(-push..push));
     let mut samples = Samples::none(&problem.layout());
     (samples.regressors, samples.results) = (regressors, results);
     ModelSet::new(&problem, samples, &Default::default()).unwrap()
@@ -47,8 +48,9 @@ fn explicit(criterion: &mut Criterion) {
     let (states, model) = (6, chain(6));
     let (a, b) = (model.block(0..states, 0..states), model.block(0..states, states..states + 1));
     let gain = lti::lqr(&a, &b, &Matrix::identity(states), &Matrix::identity(1)).unwrap().gain;
-    let within =
-        |radius: f64, size: usize| Polytope::from_bounds(&vec![-radius; size], &vec![radius; size]).unwrap();
+    let within = |radius: f64, size: usize| {
+        Polytope::from_bounds(&vec![-radius; size], &vec![radius; size]).unwrap()
+    };
     let feedback = Feedback::new(&[model], &gain, &within(1e-4, states)).unwrap();
     let (state, input) = (within(1.0, states), within(2.0, 1));
     group.bench_function("6 integrators, largest set under a gain", |bencher| {

@@ -40,6 +40,6 @@ pub use pilot::{
     target_is_outside,
 };
 pub use regulation::{sampled_plants, weights_from_limits};
-pub use remedies::{Remedies, Slower};
+pub use remedies::{Change, Remedies, Slower};
 pub use sampling::{Bias, Start, WithinSteps, every_start, least_scale, other_starts};
 pub use watch::{Replay, Watch};

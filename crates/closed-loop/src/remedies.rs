@@ -1,7 +1,11 @@
 //! What would give a safe set to a problem that has none, found by trying.
 
+use std::cell::RefCell;
+use std::ops::ControlFlow;
+
 use certificate::Method;
 use dense::{Matrix, dot};
+use invariance::Stage;
 use problem::{Bounds, Problem, Run, Samples, Set};
 use sysid_smi::{BoundReport, ModelSet, OutputBound};
 
@@ -21,8 +25,20 @@ const LONGER: [usize; 5] = [2, 4, 8, 16, 32];
 /// Fewer steps than this for each entry of a model's row fit any bound, and so prove nothing.
 const STEPS_AN_ENTRY: usize = 5;
 
-/// Changes that give a safe set, each on its own. The tries are counted and not timed, so the same
-/// problem always gives the same remedies.
+/// What a trial changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// The disturbance is smaller.
+    Disturbance,
+    /// The model is known.
+    Knowledge,
+    /// The input limits are wider.
+    Input,
+    /// A step is longer.
+    Step,
+}
+
+/// Changes that give a safe set, each on its own.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Remedies {
     /// The largest factor on the disturbance, in the plant and so in its log too, that works.
@@ -30,7 +46,7 @@ pub struct Remedies {
     /// Whether the log as it is fits a disturbance set of that scale, and then gives a safe set.
     pub log_allows_it: bool,
     /// Whether the nominal model alone has a safe set, so that more knowledge of the plant would
-    /// help. `None` where the model is known already.
+    /// help. `None` where the model is known already, or the trial was stopped.
     pub known_model_works: Option<bool>,
     /// The least factor tried on the input limits, and on those of its change, that works.
     pub input_scale: Option<f64>,
@@ -38,6 +54,8 @@ pub struct Remedies {
     pub slower: Option<Slower>,
     /// The greatest `every` that was tried, if the log was long enough for any.
     pub slowest_tried: Option<usize>,
+    /// The changes whose trials were stopped. What was found of them works, and no more is known.
+    pub unfinished: Vec<Change>,
 }
 
 /// A longer step with a safe set.
@@ -54,28 +72,28 @@ impl Remedies {
     /// The greatest factor on the input limits that is tried.
     pub const WIDEST_INPUT: f64 = WIDER[WIDER.len() - 1];
 
-    /// Tries some twenty designs at most, and tells `progress` what it is about to change. `runs`
-    /// are the logs at their own rate, of which `every` rows make one step of the `models`.
+    /// Tries some twenty designs at most. `runs` are the logs at their own rate, of which `every`
+    /// rows make one step of the `models`.
+    ///
+    /// `progress` is told, again and again, which change is being tried. If it answers with a break,
+    /// that change is left [unfinished](Self::unfinished), and the next one is tried.
     pub fn find(
         models: &ModelSet,
         runs: &[Run],
         every: usize,
         options: &invariance::Options,
-        progress: impl Fn(&'static str),
+        progress: &(dyn Fn(Change) -> ControlFlow<()> + Sync),
     ) -> Self {
         // Asked for by name, the explicit method may take long. By default it is tried first anyway.
         let method = options.method.filter(|method| *method == Method::Lifted);
         let options =
             invariance::Options { method, threads: options.threads, ..Default::default() };
-        let trials = Trials { models, support: models.supporting_samples(), options };
-        progress("a smaller disturbance");
+        let support = models.supporting_samples();
+        let trials = Trials { models, support, options, progress, stopped: RefCell::default() };
         let disturbance_scale = trials.largest_disturbance();
         let log_allows_it = disturbance_scale.is_some_and(|scale| trials.log_allows(scale));
-        progress("a known model");
         let known_model_works = trials.known_model();
-        progress("wider input limits");
         let input_scale = WIDER.into_iter().find(|&factor| trials.wider(factor));
-        progress("longer steps");
         let (slower, slowest_tried) = trials.slower(runs, every);
         Self {
             disturbance_scale,
@@ -84,6 +102,7 @@ impl Remedies {
             input_scale,
             slower,
             slowest_tried,
+            unfinished: trials.stopped.into_inner(),
         }
     }
 }
@@ -93,13 +112,37 @@ struct Trials<'a> {
     /// They bound the model almost as the whole log does, and their number does not grow with it.
     support: Samples,
     options: invariance::Options,
+    progress: &'a (dyn Fn(Change) -> ControlFlow<()> + Sync),
+    stopped: RefCell<Vec<Change>>,
 }
 
 impl Trials<'_> {
-    fn works(&self, problem: &Problem, samples: Samples) -> bool {
+    /// Whether `progress` has stopped the trials of this change, now or before.
+    fn gives_up(&self, change: Change) -> bool {
+        let mut stopped = self.stopped.borrow_mut();
+        if !stopped.contains(&change) && (self.progress)(change).is_break() {
+            stopped.push(change);
+        }
+        stopped.contains(&change)
+    }
+
+    fn works(&self, change: Change, problem: &Problem, samples: Samples) -> bool {
+        if self.gives_up(change) {
+            return false;
+        }
         let options = sysid_smi::Options { threads: self.options.threads, ..Default::default() };
-        ModelSet::new(problem, samples, &options)
-            .is_ok_and(|models| invariance::design(&models, &self.options).is_ok())
+        let Ok(models) = ModelSet::new(problem, samples, &options) else { return false };
+        // A design that has come as far as its gain has its safe set, and is nearly done.
+        let progress = self.progress;
+        let tell = |stage| match stage {
+            Stage::Gain | Stage::Proof => ControlFlow::Continue(()),
+            _ => progress(change),
+        };
+        let design = invariance::design_with_progress(&models, &self.options, &tell);
+        if matches!(design, Err(invariance::Error::Cancelled)) {
+            self.stopped.borrow_mut().push(change);
+        }
+        design.is_ok()
     }
 
     fn with_disturbance(&self, scale: f64) -> Problem {
@@ -116,6 +159,7 @@ impl Trials<'_> {
             expected + scale * (results[(t, i)] - expected)
         });
         self.works(
+            Change::Disturbance,
             &self.with_disturbance(scale),
             Samples { regressors: regressors.clone(), results },
         )
@@ -135,7 +179,11 @@ impl Trials<'_> {
     fn log_allows(&self, scale: f64) -> bool {
         !self.support.is_empty()
             && scale >= self.models.least_disturbance_scale()
-            && self.works(&self.with_disturbance(scale), self.models.samples().clone())
+            && self.works(
+                Change::Disturbance,
+                &self.with_disturbance(scale),
+                self.models.samples().clone(),
+            )
     }
 
     fn known_model(&self) -> Option<bool> {
@@ -145,7 +193,10 @@ impl Trials<'_> {
             priors: None,
             ..problem.clone()
         };
-        (problem.models.len() != 1).then(|| self.works(&known, Samples::none(&problem.layout())))
+        let works = || self.works(Change::Knowledge, &known, Samples::none(&problem.layout()));
+        (problem.models.len() != 1)
+            .then(works)
+            .filter(|_| !self.stopped.borrow().contains(&Change::Knowledge))
     }
 
     fn wider(&self, factor: f64) -> bool {
@@ -155,7 +206,7 @@ impl Trials<'_> {
             .map(|change| Bounds { lower: times(&change.lower), upper: times(&change.upper) });
         let wider =
             Problem { input: scaled(&problem.input, factor), input_change, ..problem.clone() };
-        self.works(&wider, self.support.clone())
+        self.works(Change::Input, &wider, self.support.clone())
     }
 
     /// The first longer step that works, and the last that was tried.
@@ -171,7 +222,7 @@ impl Trials<'_> {
             let (layout, every) = (slow.layout(), every.saturating_mul(factor));
             let thinned: Vec<Run> = runs.iter().map(|run| run.thinned(every, 0)).collect();
             let samples = Samples::from_runs(&layout, &thinned).unwrap_or_default();
-            if samples.len() < STEPS_AN_ENTRY * layout.regressors() {
+            if samples.len() < STEPS_AN_ENTRY * layout.regressors() || self.gives_up(Change::Step) {
                 break;
             }
             tried = Some(every);
@@ -187,7 +238,7 @@ impl Trials<'_> {
             };
             let disturbance = Bounds { lower: upper.iter().map(|b| 0.0 - b).collect(), upper };
             slow.disturbance = Set::from(&disturbance);
-            if self.works(&slow, samples) {
+            if self.works(Change::Step, &slow, samples) {
                 return (Some(Slower { every, disturbance }), tried);
             }
         }
@@ -210,4 +261,27 @@ fn scaled(set: &Set, factor: f64) -> Set {
     let centre = centre(set);
     let bound = |(g, h): (&[f64], f64)| factor * h + (1.0 - factor) * dot(g, &centre);
     Set { g: set.g.clone(), h: set.rows().map(bound).collect() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_that_is_stopped_claims_nothing_and_spoils_no_other() -> Result<(), sysid_smi::Error>
+    {
+        let limit = |radius| Set::around_origin(&[radius]);
+        let mut problem = Problem::new(limit(0.8), limit(1.0), limit(1.0));
+        problem.models = vec![Matrix::from([[2.0, 1.5]])];
+        let models =
+            ModelSet::new(&problem, Samples::none(&problem.layout()), &Default::default())?;
+        let impatient = |change| match change {
+            Change::Disturbance => ControlFlow::Break(()),
+            _ => ControlFlow::Continue(()),
+        };
+        let remedies = Remedies::find(&models, &[], 1, &Default::default(), &impatient);
+        assert_eq!(remedies.unfinished, [Change::Disturbance]);
+        assert_eq!((remedies.disturbance_scale, remedies.input_scale), (None, Some(1.25)));
+        Ok(())
+    }
 }

@@ -1,6 +1,10 @@
 //! Why a model set gives no design, and what would help.
 
-use closed_loop::Remedies;
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use closed_loop::{Change, Remedies};
 use invariance::{Error, Options};
 use serde_json::json;
 use sysid_smi::ModelSet;
@@ -9,6 +13,18 @@ use crate::outcome::Failure;
 use crate::progress::Progress;
 use crate::study::Study;
 use crate::words::{list, number, paragraph};
+
+/// How long each kind of change is tried. Near the edge of what works, a large design takes minutes.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+fn phrase(change: Change) -> &'static str {
+    match change {
+        Change::Disturbance => "a smaller disturbance",
+        Change::Knowledge => "a known model",
+        Change::Input => "wider input limits",
+        Change::Step => "a larger `every`",
+    }
+}
 
 /// A problem that was given up on.
 pub struct Attempt<'a> {
@@ -57,12 +73,21 @@ impl Attempt<'_> {
             (format!("{error}.{verdict}"), json!({ "proved": proved }));
         if self.advise {
             let Study { log, file } = self.study;
-            let tell = |change| self.progress.say(format!("no safe set; trying {change}"));
-            let remedies = Remedies::find(self.models, &log.runs, file.every, self.options, tell);
+            let starts: [OnceLock<Instant>; 4] = Default::default();
+            let tell = |change| {
+                self.progress.say(format!("no safe set; trying {}", phrase(change)));
+                match starts[change as usize].get_or_init(Instant::now).elapsed() < PATIENCE {
+                    true => ControlFlow::Continue(()),
+                    false => ControlFlow::Break(()),
+                }
+            };
+            let remedies = Remedies::find(self.models, &log.runs, file.every, self.options, &tell);
             message += " Other designs were tried, with one change each:";
             for advice in self.advice(&remedies) {
                 message += &format!("\n- {}", paragraph(&advice).trim_end().replace('\n', "\n  "));
             }
+            details["unfinished"] =
+                remedies.unfinished.iter().map(|&change| phrase(change)).collect();
             details["largest_disturbance_scale"] = remedies.disturbance_scale.into();
             details["longer_log_helps"] = remedies.known_model_works.into();
             details["input_scale"] = remedies.input_scale.into();
@@ -120,6 +145,22 @@ impl Attempt<'_> {
             (None, None) => (has_log && self.study.layout().delay == 0)
                 .then(|| "The log is too short to try a larger `every`.".into()),
         };
-        [Some(disturbance), knowledge, Some(input), slower].into_iter().flatten().collect()
+        let all = [
+            (Change::Disturbance, remedies.disturbance_scale.is_some(), Some(disturbance)),
+            (Change::Knowledge, false, knowledge),
+            (Change::Input, remedies.input_scale.is_some(), Some(input)),
+            (Change::Step, remedies.slower.is_some(), slower),
+        ];
+        let told = |(change, found, advice): (Change, bool, Option<String>)| {
+            let stopped = format!("Trying {} was stopped after {PATIENCE:?}", phrase(change));
+            match (remedies.unfinished.contains(&change), found) {
+                (false, _) => advice,
+                (true, true) => {
+                    Some(format!("{} {stopped}, so a larger one may work too.", advice?))
+                }
+                (true, false) => Some(format!("{stopped}, with no answer.")),
+            }
+        };
+        all.into_iter().filter_map(told).collect()
     }
 }
