@@ -1,7 +1,7 @@
 //! The problem in units of its limits, so that the user's units never change a design.
 
-use active_set::{LinearProgram, Status};
 use dense::{Matrix, dot};
+use polytope::Polytope;
 use problem::{Bounds, Error, Layout, Problem, Set};
 use safety_filter::admission::MARGIN;
 
@@ -56,14 +56,14 @@ pub(crate) struct Frame {
     pub noise: Noise,
 }
 
-/// A set as a linear program over `(x - centre) / scale`.
-pub(crate) fn program(set: &Set, centre: &[f64], scale: &[f64]) -> LinearProgram {
-    let mut program = LinearProgram::new(set.dimension());
-    for (g, h) in set.rows() {
-        let row: Vec<f64> = g.iter().zip(scale).map(|(entry, scale)| entry * scale).collect();
-        program.push_row(&row, f64::NEG_INFINITY, h - dot(g, centre));
-    }
-    program
+/// The rows of a set over `(x - centre) / scale`.
+pub(crate) fn scaled_set(set: &Set, centre: &[f64], scale: &[f64]) -> Set {
+    let h = set.rows().map(|(g, h)| h - dot(g, centre)).collect();
+    Set { g: set.g.scaled(&vec![1.0; set.h.len()], &scale[..set.dimension()]), h }
+}
+
+fn polytope(set: &Set) -> polytope::Result<Polytope> {
+    Polytope::from_halfspaces(set.dimension(), set.g.as_slice(), &set.h)
 }
 
 /// The bounding box of a set, which may be flat.
@@ -75,13 +75,8 @@ pub fn bounding_box(set: &Set, key: &'static str) -> Result<Bounds, Error> {
     let size = set.dimension();
     let mut bounds = set.axis_bounds();
     if !set.is_box() {
-        let mut program = program(set, &vec![0.0; size], &vec![1.0; size]);
-        for (j, axis) in Matrix::identity(size).iter_rows().enumerate() {
-            for (sign, end) in [(1.0, &mut bounds.upper[j]), (-1.0, &mut bounds.lower[j])] {
-                program.maximize(&axis.iter().map(|entry| sign * entry).collect::<Vec<_>>());
-                *end = sign * program.value();
-            }
-        }
+        let found = polytope(set).and_then(|set| set.bounding_box());
+        (bounds.lower, bounds.upper) = found.map_err(|error| fault(&error.to_string()))?;
     }
     if bounds.lower.iter().zip(&bounds.upper).any(|(low, high)| low > high) {
         return Err(fault("no point meets all of its bounds"));
@@ -104,19 +99,9 @@ pub(crate) fn extent(set: &Set, key: &'static str) -> Result<(Bounds, Vec<f64>),
         return Err(flat());
     }
     if !set.is_box() {
-        let mut ball = LinearProgram::new(size + 1);
-        for (g, h) in set.rows() {
-            let mut row: Vec<f64> =
-                g.iter().zip(&radii).map(|(entry, radius)| entry * radius).collect();
-            row.push(dot(&row, &row).sqrt());
-            ball.push_row(&row, f64::NEG_INFINITY, h - dot(g, &centre));
-        }
-        if ball.maximize(Matrix::identity(size + 1).row(size)) != Status::Optimal
-            || ball.value() < THINNEST
-        {
-            return Err(flat());
-        }
-        (0..size).for_each(|j| centre[j] += radii[j] * ball.point()[j]);
+        let ball = polytope(&scaled_set(set, &centre, &radii)).and_then(|set| set.chebyshev_ball());
+        let ball = ball.ok().flatten().filter(|ball| ball.radius >= THINNEST).ok_or_else(flat)?;
+        (0..size).for_each(|j| centre[j] += radii[j] * ball.center[j]);
     }
     Ok((bounds, centre))
 }

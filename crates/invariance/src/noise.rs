@@ -3,7 +3,7 @@
 use active_set::LinearProgram;
 use problem::{Bounds, Error, Problem};
 
-use crate::frame::{bounding_box, program};
+use crate::frame::{bounding_box, scaled_set};
 
 /// The disturbance, the sensor's error and its echo, and the next measured disturbances.
 #[derive(Clone, Debug)]
@@ -25,7 +25,11 @@ impl Noise {
         let own = bounding_box(&problem.disturbance, "disturbance")?;
         noise.widen(0, &own, scale);
         if !problem.disturbance.is_box() {
-            let set = program(&problem.disturbance, &own.centre(), scale);
+            // A support is asked for at each row of a design, so it needs a warm start.
+            let mut set = LinearProgram::new(layout.outputs);
+            for (g, h) in scaled_set(&problem.disturbance, &own.centre(), scale).rows() {
+                set.push_row(g, f64::NEG_INFINITY, h);
+            }
             noise.shaped = Some((set, noise.radii[..layout.outputs].to_vec()));
         }
         noise.widen(
