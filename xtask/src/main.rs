@@ -1,7 +1,9 @@
 //! Benchmarks, figures and checks of the workspace: `cargo xtask --help`. One task to a file.
 
 mod bench;
+mod controllers;
 mod docs;
+mod figures;
 mod header;
 mod layers;
 mod package;
@@ -23,8 +25,12 @@ enum Task {
         #[arg(long)]
         program: Option<std::path::PathBuf>,
     },
+    /// Compare the controllers, and rewrite the tables of docs/learning.md.
+    Controllers,
     /// Build the documentation of every crate, with warnings denied.
     Docs,
+    /// Draw the safe-control paper's Figures 1 and 2 into docs/figures.
+    Figures,
     /// Generate the C header of the filter.
     Header {
         /// Only check that the stored header is current.
@@ -47,7 +53,9 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench { only, program } => bench::run(only.as_deref(), program),
+        Task::Controllers => controllers::run(),
         Task::Docs => docs::run(),
+        Task::Figures => figures::run(),
         Task::Header { check } => header::run(check),
         Task::Layers => layers::run(),
         Task::Package => package::run(),

@@ -25,6 +25,15 @@ pub fn write(relative: &str, text: &str) -> Result<()> {
     Ok(())
 }
 
+/// Replaces what stands between `<!-- NAME -->` and `<!-- /NAME -->` in a page.
+pub fn replace_section(page: &str, name: &str, text: &str) -> Result<()> {
+    let (old, start, end) = (read(page)?, format!("<!-- {name} -->"), format!("<!-- /{name} -->"));
+    let parts = old.split_once(&start).zip(old.split_once(&end));
+    let ((before, _), (_, after)) =
+        parts.with_context(|| format!("{page} lacks {start} or {end}"))?;
+    write(page, &format!("{before}{start}\n\n{text}\n{end}{after}"))
+}
+
 /// Cargo, at the top of the checkout.
 pub fn cargo(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO"));

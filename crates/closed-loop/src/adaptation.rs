@@ -6,7 +6,7 @@ use std::thread;
 
 use certificate::Design;
 use dense::Threads;
-use sysid_smi::Learner;
+use sysid_smi::{Learner, Monitor};
 
 use crate::pilot::Crew;
 use crate::{RunError, Settings, Transition};
@@ -60,20 +60,22 @@ impl Designer {
         }
         batch.steps.clear();
         let models = self.learner.model_set().map_err(|_| Refuted)?;
-        let design = |rate| {
-            let (labels, threads) = (self.first.labels().clone(), self.threads);
-            invariance::design(
-                &models,
-                &invariance::Options { rate, labels, threads, ..Default::default() },
-            )
+        let mut options = invariance::Options {
+            rate: self.first.decay().map(|decay| decay.rate),
+            gain: None,
+            method: Some(self.first.method()),
+            labels: self.first.labels().clone(),
+            threads: self.threads,
         };
-        let found = match design(self.first.decay().map(|decay| decay.rate)) {
-            Err(invariance::Error::NoGain) => design(None),
-            found => found,
-        };
-        Ok(found
-            .ok()
-            .and_then(|design| Crew::new(design, &self.settings, Some(&batch.weights)).ok()))
+        let mut found = invariance::design(&models, &options);
+        if matches!(found, Err(invariance::Error::NoGain)) {
+            options.rate = None;
+            found = invariance::design(&models, &options);
+        }
+        let crew = |design| Crew::new(design, &self.settings, Some(&batch.weights)).ok();
+        let mut fresh = found.ok().and_then(crew);
+        fresh.iter_mut().for_each(|crew| crew.monitor = Some(models.monitor()));
+        Ok(fresh)
     }
 }
 
@@ -95,6 +97,7 @@ pub(crate) struct Adapter {
     every: Option<NonZero<usize>>,
     /// The place of each entry of the regressor in a pair.
     places: Vec<usize>,
+    regressor: Vec<f64>,
     batch: Batch,
     seen: usize,
     due: usize,
@@ -139,22 +142,34 @@ impl Adapter {
         };
         let (places, due) =
             (problem.layout().regressor_places(), plan.every.map_or(FIRST_UPDATE, NonZero::get));
-        Ok(Self { place, every: plan.every, places, batch: batch(), seen: 0, due })
+        let regressor = vec![0.0; regressors];
+        Ok(Self { place, every: plan.every, places, regressor, batch: batch(), seen: 0, due })
     }
 
-    /// Takes in a step, and gives the result of an update if one has ended.
-    pub fn step(&mut self, transition: Option<Transition<'_>>, weights: &[f64]) -> Update {
-        let steps = &mut self.batch.steps;
+    /// Takes in a step, unless the models of the design in use show that it cannot have happened.
+    pub fn note(
+        &mut self,
+        step: Transition<'_>,
+        monitor: Option<&mut Monitor>,
+    ) -> Result<(), Refuted> {
+        let Transition { state, input, outputs } = step;
+        for (entry, &place) in self.regressor.iter_mut().zip(&self.places) {
+            *entry = *state.get(place).or_else(|| input.get(place - state.len())).unwrap_or(&1.0);
+        }
+        if monitor.is_some_and(|monitor| !monitor.explains(&self.regressor, outputs)) {
+            return Err(Refuted);
+        }
         // Behind a slow thread the batch can fill up. Leaving a step out only keeps the set larger.
-        if let Some(Transition { state, input, outputs }) =
-            transition.filter(|_| steps.len() < steps.capacity())
-        {
-            let entry = |&place: &usize| {
-                state.get(place).or_else(|| input.get(place - state.len())).unwrap_or(&1.0)
-            };
-            steps.extend(self.places.iter().map(entry).chain(outputs));
+        let steps = &mut self.batch.steps;
+        if steps.len() + self.regressor.len() + outputs.len() <= steps.capacity() {
+            steps.extend(self.regressor.iter().chain(outputs));
             self.seen += 1;
         }
+        Ok(())
+    }
+
+    /// Begins an update if one is due, and gives the result of one that has ended.
+    pub fn advance(&mut self, weights: &[f64]) -> Update {
         let ended = self.collect(false)?;
         if self.seen < self.due || matches!(self.place, Place::Away { spare: None, .. }) {
             return Ok(ended);

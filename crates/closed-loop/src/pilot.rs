@@ -6,6 +6,7 @@ use nonstochastic::{
     Controller, Cost, FixedConstraints, Options, Plant, Tracking, Tuning, Unguarded,
 };
 use safety_filter::{Guard, OwnedFilter, Status};
+use sysid_smi::Monitor;
 
 use crate::Transition;
 use crate::adaptation::{Adaptation, Adapter, Refuted};
@@ -140,6 +141,8 @@ impl Guard for Gate {
 pub(crate) struct Crew {
     design: Design,
     controller: Controller<Gate>,
+    /// For a design that adaptation made, the judge of its models, which are fewer than the first's.
+    pub monitor: Option<Monitor>,
 }
 
 impl Crew {
@@ -155,7 +158,7 @@ impl Crew {
         let gate = Gate { filter: design.filter(), open: settings.unfiltered };
         let mut controller = Controller::new(&nominal_plant(&design), gate, &options)?;
         weights.map(|weights| controller.tune(weights)).transpose()?;
-        Ok(Self { design, controller })
+        Ok(Self { design, controller, monitor: None })
     }
 }
 
@@ -168,6 +171,8 @@ pub struct Action {
     pub tuning: Option<Tuning>,
     /// Whether another design took over at this step.
     pub swapped: bool,
+    /// Whether adaptation found at this step that no model explains the run.
+    pub unexplained: bool,
 }
 
 /// Runs a plant under a design, one step at a time.
@@ -230,8 +235,9 @@ impl Pilot {
             Some(transition) => self.crew.controller.applied(transition.input)?,
             None => self.crew.controller.interrupt(),
         }
-        let swapped = self.adapt(state, transition);
-        let Crew { design, controller } = &mut self.crew;
+        let unexplained = self.adapt(transition).inspect_err(|_| self.refute()).is_err();
+        let swapped = self.swap(state);
+        let Crew { design, controller, .. } = &mut self.crew;
         if let Some((explorer, wanted)) = &mut self.explorer {
             explorer.want(design, state, wanted);
             let status = controller.guard_mut().step(state, wanted, input);
@@ -239,20 +245,28 @@ impl Pilot {
                 status: status.map_err(nonstochastic::Error::from)?,
                 tuning: None,
                 swapped,
+                unexplained,
             });
         }
         let decision = controller.step(state, cost)?;
         input.copy_from_slice(decision.input);
-        Ok(Action { status: decision.status, tuning: Some(decision.tuning), swapped })
+        Ok(Action { status: decision.status, tuning: Some(decision.tuning), swapped, unexplained })
     }
 
-    fn adapt(&mut self, state: &[f64], transition: Option<Transition<'_>>) -> bool {
-        let weights = self.crew.controller.weights();
-        match self.adapter.as_mut().map(|adapter| adapter.step(transition, weights)) {
-            Some(Ok(Some(fresh))) => self.waiting = Some(fresh),
-            Some(Err(Refuted)) => self.refute(),
-            _ => {}
+    fn adapt(&mut self, transition: Option<Transition<'_>>) -> Result<(), Refuted> {
+        let Some(adapter) = &mut self.adapter else { return Ok(()) };
+        let Crew { controller, monitor, .. } = &mut self.crew;
+        if let Some(transition) = transition {
+            adapter.note(transition, monitor.as_mut())?;
         }
+        if let Some(fresh) = adapter.advance(controller.weights())? {
+            self.waiting = Some(fresh);
+        }
+        Ok(())
+    }
+
+    /// Lets a waiting design take over, if its safe set holds the state.
+    fn swap(&mut self, state: &[f64]) -> bool {
         let admits =
             |next: &mut Crew| next.controller.guard_mut().filter.contains(state) == Ok(true);
         let Some(mut next) = self.waiting.take_if(admits) else { return false };

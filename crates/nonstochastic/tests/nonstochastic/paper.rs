@@ -59,6 +59,14 @@ fn the_best_fixed_policy_is_beaten_only_from_the_current_state() {
 }
 
 #[test]
+fn the_steady_state_of_a_rollout_from_zero_has_an_inverse() {
+    // x* / (1 - a^H), where (20) prints x* (1 - a^H).
+    let plant = Plant::new(Matrix::from([[0.5, 1.0]]), Matrix::zeros(1, 1), &[9.0, 9.0]);
+    let pairs = pushed(&plant, &mpc(2, Rollout::Zero), &tracking(&[3.0], &[1.0]), &[0.0], 100);
+    assert_near(&pairs[99][..1], &[4.0], 1e-6);
+}
+
+#[test]
 fn proposition_3_fails_for_a_negative_pole() {
     let model = Matrix::from([[-0.6, 1.0]]);
     assert_near(&[radius(model.clone(), &[1.0, 0.0], 2)], &[1.5], 1e-9);

@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 use crate::design_file::read_design;
 use crate::files::Output;
 use crate::learning::{Choices, CostKeys, has_no_room};
-use crate::outcome::{Failure, Outcome};
+use crate::outcome::{Failure, Outcome, complain};
 use crate::sheet::Recorder;
 use crate::stream::{self, Responder, Turn};
 
@@ -72,6 +72,9 @@ impl Responder for Session {
         let action =
             self.pilot.step(turn.state, turn.transition, cost, input).map_err(|e| e.to_string())?;
         self.news_at = (changed.is_some() || action.swapped).then(|| turn.state.to_vec());
+        if action.unexplained {
+            complain(stream::REFUTED);
+        }
         self.last = Some(action);
         if let Some(cost) = changed {
             self.cost = cost;
@@ -80,7 +83,7 @@ impl Responder for Session {
     }
 
     fn annotate(&mut self, reply: &mut Map<String, Value>) {
-        let Some(Action { tuning, swapped, .. }) = self.last else { return };
+        let Some(Action { tuning, swapped, unexplained, .. }) = self.last else { return };
         if let Some(tuning) = tuning.filter(|tuning| !tuning.is_stable()) {
             reply.insert(
                 "unstable".into(),
@@ -93,6 +96,8 @@ impl Responder for Session {
         let flags = [
             ("target_outside", self.news_at.as_ref().is_some_and(outside)),
             ("redesigned", swapped),
+            ("unexplained", unexplained),
+            ("refuted", self.pilot.is_refuted()),
             ("adaptation_stopped", self.adapts && self.pilot.is_refuted()),
             ("log_failed", self.recorder.as_ref().is_some_and(Recorder::has_failed)),
         ];

@@ -22,7 +22,7 @@ use request::Request;
 /// The longest request. The rest of a longer line is passed over, and not stored.
 const MOST_BYTES: u64 = 1 << 20;
 
-const REFUTED: &str = "warning: no model of the design explains the last step. The disturbance set is too \
+pub const REFUTED: &str = "warning: no model of the design explains the last step. The disturbance set is too \
     small, or the plant has changed, so nothing is guaranteed from here on. Log the plant again, and make a new design.";
 
 /// What is known when an input has to be chosen.

@@ -4,6 +4,7 @@
 
 mod adversary;
 mod bound;
+mod control;
 mod export;
 mod failures;
 mod manual;
@@ -11,5 +12,6 @@ mod plant;
 mod readers;
 mod reports;
 mod robust_lqr;
+mod simulate;
 mod stream;
 mod support;

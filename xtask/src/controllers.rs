@@ -1,0 +1,108 @@
+//! The comparison of controllers in docs/learning.md.
+
+use anyhow::{Result, ensure};
+use closed_loop::Settings;
+use closed_loop::examples::{self, Example};
+use closed_loop::simulation::{Contender, Scenario, Signal, Trace, simulate};
+use dense::Threads;
+use nonstochastic::{Costs, Options, Policy};
+
+use crate::workspace::replace_section;
+
+const STEPS: usize = 1000;
+/// Each figure is a mean over this many logs, each with a design and random numbers of its own.
+const SEEDS: u64 = 3;
+const SINE_PERIOD: f64 = 50.0;
+
+/// The paper's controller first, then each of its open ideas alone, and the rest.
+fn contenders(paper: &Options) -> Vec<Contender> {
+    let paper = || paper.clone();
+    let only = |policy| Options { policy: Some(policy), ..Options::default() };
+    let few = Options { policy: Some(Policy::Mpc), iterations: Some(3), ..paper() };
+    let (costs, predictor) = (Some(Costs::Running), Some(true));
+    let filtered = [
+        ("the paper's controller", paper()),
+        ("`--costs running`", Options { costs, ..paper() }),
+        ("`--predictor`", Options { predictor, ..paper() }),
+        ("`--policy mpc --iterations 3`", few.clone()),
+        ("all three", Options { costs, predictor, ..few }),
+        ("`--policy lqr`", only(Policy::Lqr)),
+        ("`--policy predictive`, the default", Options::default()),
+    ];
+    let contender = |name: &str, options, unfiltered| Contender {
+        name: name.into(),
+        settings: Settings { options, unfiltered, ..Settings::default() },
+    };
+    let all = filtered.into_iter().map(|(name, options)| contender(name, options, false));
+    all.chain([contender("LQR with no filter", only(Policy::Lqr), true)]).collect()
+}
+
+/// A run's cost, less what the latest disturbance adds to each step where nobody can foresee it.
+fn excess(scenario: &Scenario, trace: &Trace) -> f64 {
+    let weights = &scenario.goals[0].cost.state_weight;
+    let felt = trace.disturbances.iter_rows().take(STEPS - 1);
+    let floor: f64 = felt.flat_map(|w| w.iter().zip(weights).map(|(w, q)| q * w * w)).sum();
+    let unforeseen = matches!(scenario.disturbance, Signal::Random(_) | Signal::Adversarial);
+    trace.cost() - if unforeseen { floor } else { 0.0 }
+}
+
+/// A number to three significant digits.
+fn rounded(value: f64) -> String {
+    format!("{value:.*}", (2.0 - value.abs().log10().floor()).clamp(0.0, 6.0) as usize)
+}
+
+fn table(example: &Example, paper: &Options) -> Result<String> {
+    let signals = [
+        Signal::Constant(None),
+        Signal::Ramp(None),
+        Signal::Sine(None, SINE_PERIOD),
+        Signal::Random(None),
+        Signal::Adversarial,
+    ];
+    let mut scenario = Scenario {
+        steps: STEPS,
+        contenders: contenders(paper),
+        regret_memory: None,
+        ..example.scenario.clone()
+    };
+    scenario.goals.truncate(1);
+    let mut costs = vec![[0.0; 5]; scenario.contenders.len()];
+    let mut broken = vec![0; costs.len()];
+    for seed in 0..SEEDS {
+        let design = example.design(example.log_steps, seed)?;
+        for (column, signal) in signals.iter().enumerate() {
+            (scenario.seed, scenario.disturbance) = (seed, signal.clone());
+            for (row, trace) in simulate(&design, &scenario, Threads::All)?.iter().enumerate() {
+                ensure!(trace.within_bound, "a disturbance of {} left its set", example.title);
+                costs[row][column] += excess(&scenario, trace) / SEEDS as f64;
+                broken[row] += trace.violations.len();
+            }
+        }
+    }
+    let mut text = format!(
+        "| {} | constant | ramp | sine | random | adversarial | share | limits broken |\n\
+         |---|--:|--:|--:|--:|--:|--:|--:|\n",
+        example.title
+    );
+    for ((contender, row), broken) in scenario.contenders.iter().zip(&costs).zip(broken) {
+        let shares = row.iter().zip(&costs[0]).map(|(cost, paper)| cost / paper);
+        let share = shares.product::<f64>().powf(1.0 / signals.len() as f64);
+        let cells = row.map(rounded).join(" | ");
+        text += &format!("| {} | {cells} | {share:.2} | {broken} |\n", contender.name);
+    }
+    Ok(text)
+}
+
+pub fn run() -> Result<()> {
+    let printed = Options { step: Some(0.1), ..Options::plain(10, 1) };
+    // The printed horizon and step suit the converter alone, so other plants get automatic ones.
+    let tuned =
+        Options { costs: Some(Costs::Terminal), predictor: Some(false), ..Options::default() };
+    let tables = [
+        table(&examples::converter(), &printed)?,
+        table(&examples::chain(3), &tuned)?,
+        table(&examples::quadrotor(), &tuned)?,
+    ];
+    println!("{}", tables.join("\n"));
+    replace_section("docs/learning.md", "controllers", &tables.join("\n"))
+}
