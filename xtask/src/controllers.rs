@@ -40,7 +40,7 @@ fn contenders(paper: &Options) -> Vec<Contender> {
 /// A run's cost, less what the latest disturbance adds to each step where nobody can foresee it.
 fn excess(scenario: &Scenario, trace: &Trace) -> f64 {
     let weights = &scenario.goals[0].cost.state_weight;
-    let felt = trace.disturbances.iter_rows().take(STEPS - 1);
+    let felt = trace.disturbances.iter_rows().take(scenario.steps - 1);
     let floor: f64 = felt.flat_map(|w| w.iter().zip(weights).map(|(w, q)| q * w * w)).sum();
     let unforeseen = matches!(scenario.disturbance, Signal::Random(_) | Signal::Adversarial);
     trace.cost() - if unforeseen { floor } else { 0.0 }
@@ -48,7 +48,10 @@ fn excess(scenario: &Scenario, trace: &Trace) -> f64 {
 
 /// A number to three significant digits.
 fn rounded(value: f64) -> String {
-    format!("{value:.*}", (2.0 - value.abs().log10().floor()).clamp(0.0, 6.0) as usize)
+    match (2.0 - value.abs().log10().floor()) as usize {
+        decimals @ ..=5 => format!("{value:.decimals$}"),
+        _ => format!("{value:.2e}"),
+    }
 }
 
 fn table(example: &Example, paper: &Options) -> Result<String> {
@@ -59,36 +62,39 @@ fn table(example: &Example, paper: &Options) -> Result<String> {
         Signal::Random(None),
         Signal::Adversarial,
     ];
-    let mut scenario = Scenario {
-        steps: STEPS,
-        contenders: contenders(paper),
-        regret_memory: None,
-        ..example.scenario.clone()
-    };
-    scenario.goals.truncate(1);
-    let mut costs = vec![[0.0; 5]; scenario.contenders.len()];
+    let task =
+        Scenario { contenders: contenders(paper), regret_memory: None, ..example.scenario.clone() };
+    let mut holding = Scenario { steps: STEPS, ..task.clone() };
+    holding.goals.truncate(1);
+    holding.goals[0].cost.target.fill(0.0);
+    let mut scenarios =
+        signals.map(|disturbance| Scenario { disturbance, ..holding.clone() }).to_vec();
+    scenarios.push(task);
+    let mut costs = vec![vec![0.0; scenarios.len()]; holding.contenders.len()];
     let mut broken = vec![0; costs.len()];
     for seed in 0..SEEDS {
         let design = example.design(example.log_steps, seed)?;
-        for (column, signal) in signals.iter().enumerate() {
-            (scenario.seed, scenario.disturbance) = (seed, signal.clone());
-            for (row, trace) in simulate(&design, &scenario, Threads::All)?.iter().enumerate() {
+        for (column, scenario) in scenarios.iter_mut().enumerate() {
+            scenario.seed = seed;
+            for (row, trace) in simulate(&design, scenario, Threads::All)?.iter().enumerate() {
                 ensure!(trace.within_bound, "a disturbance of {} left its set", example.title);
-                costs[row][column] += excess(&scenario, trace) / SEEDS as f64;
+                costs[row][column] += excess(scenario, trace) / SEEDS as f64;
                 broken[row] += trace.violations.len();
             }
         }
     }
     let mut text = format!(
-        "| {} | constant | ramp | sine | random | adversarial | share | limits broken |\n\
-         |---|--:|--:|--:|--:|--:|--:|--:|\n",
+        "| {} | constant | ramp | sine | random | adversarial | share | moves | limits broken |\n\
+         |---|--:|--:|--:|--:|--:|--:|--:|--:|\n",
         example.title
     );
-    for ((contender, row), broken) in scenario.contenders.iter().zip(&costs).zip(broken) {
-        let shares = row.iter().zip(&costs[0]).map(|(cost, paper)| cost / paper);
-        let share = shares.product::<f64>().powf(1.0 / signals.len() as f64);
-        let cells = row.map(rounded).join(" | ");
-        text += &format!("| {} | {cells} | {share:.2} | {broken} |\n", contender.name);
+    for ((contender, row), broken) in holding.contenders.iter().zip(&costs).zip(broken) {
+        let (held, moves) = row.split_at(row.len() - 1);
+        let shares = held.iter().zip(&costs[0]).map(|(cost, paper)| cost / paper);
+        let share = shares.product::<f64>().powf(1.0 / held.len() as f64);
+        let cells: Vec<String> = held.iter().copied().map(rounded).collect();
+        let (name, cells, moves) = (&contender.name, cells.join(" | "), rounded(moves[0]));
+        text += &format!("| {name} | {cells} | {share:.2} | {moves} | {broken} |\n");
     }
     Ok(text)
 }

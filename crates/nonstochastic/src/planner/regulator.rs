@@ -10,7 +10,7 @@ pub(super) const MOST_PREVIEW: usize = 24;
 const FAINT: f64 = 0.05;
 /// A regulator is used where, unchecked, it would go at most this many times past a limit. Beyond
 /// that the filter takes so much of its gain that it overshoots.
-const OVERDRIVE: f64 = 4.0;
+const OVERDRIVE: f64 = 10.0;
 
 /// `u - u_s = gain (x - x_s) + Σ_k preview_k (w_k - w_s)`, about a steady state `s`.
 #[derive(Clone, Debug)]

@@ -50,7 +50,8 @@ fn flagged(replies: &[Value], flag: &str) -> Vec<usize> {
 fn exploring_from_priors_gives_a_log_and_a_design_of_the_true_plant() {
     let folder = converter();
     let prior = folder.json("design prior.toml --out prior.json --coverage");
-    let mut control = folder.stream("control prior.json --explore --adapt --log run.csv --save new.json");
+    let mut control =
+        folder.stream("control prior.json --explore --adapt --log run.csv --save new.json");
     assert_eq!(flagged(&Rig::new().drive(&mut control, 150), "redesigned"), [25, 50, 100]);
     assert_eq!(control.finish(), 0);
 
@@ -65,7 +66,8 @@ fn exploring_from_priors_gives_a_log_and_a_design_of_the_true_plant() {
 #[test]
 fn a_bad_line_or_another_input_invents_no_step() {
     let (folder, mut rig) = (converter(), Rig::new());
-    let mut control = folder.stream("control design.json --adapt-every 5 --log run.csv --save new.json");
+    let mut control =
+        folder.stream("control design.json --adapt-every 5 --log run.csv --save new.json");
     let mut replies = rig.drive(&mut control, 8);
     assert!(control.ask("{\"state\": [0").get("error").is_some());
     rig.apply(&[0.2]);
@@ -110,7 +112,10 @@ fn a_step_is_judged_by_the_adapted_design_in_use() {
         reply
     };
     let replies: Vec<Value> = (0..43).map(step).collect();
-    assert_eq!((flagged(&replies, "unexplained"), flagged(&replies, "refuted")), (vec![41], vec![41, 42]));
+    assert_eq!(
+        (flagged(&replies, "unexplained"), flagged(&replies, "refuted")),
+        (vec![41], vec![41, 42])
+    );
 }
 
 #[test]
@@ -146,11 +151,16 @@ fn an_unstable_horizon_and_a_target_out_of_reach_are_flagged() {
 fn bad_costs_change_nothing_and_bad_flags_are_refused() {
     let folder = converter();
     let mut control = folder.stream("control design.json");
-    for (key, value) in [("target", json!([1])), ("state_weight", json!([1, -1])), ("targte", json!([0, 0]))] {
+    for (key, value) in
+        [("target", json!([1])), ("state_weight", json!([1, -1])), ("targte", json!([0, 0]))]
+    {
         let reply = control.ask(json!({ "state": [0, 0], key: value }));
         assert!(reply["error"].as_str().unwrap().contains(key), "{reply}");
     }
-    assert_eq!(control.ask(json!({ "state": [0, 0] })), json!({ "input": [0.0], "status": "passed" }));
+    assert_eq!(
+        control.ask(json!({ "state": [0, 0] })),
+        json!({ "input": [0.0], "status": "passed" })
+    );
     for (flags, phrase) in [
         ("--horizon 0", "--horizon"),
         ("--step -1", "--step"),

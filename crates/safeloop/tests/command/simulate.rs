@@ -15,11 +15,18 @@ fn a_demos_files_give_its_design_and_its_figures() {
         let shown = folder.json(&format!("demo {name} --write ."));
         folder.run("verify design.json --problem problem.toml").exits(0);
         folder.json("design problem.toml --out design.json");
-        assert_eq!(folder.json("simulate scenario.toml")["controllers"], shown["controllers"], "{name}");
+        assert_eq!(
+            folder.json("simulate scenario.toml")["controllers"],
+            shown["controllers"],
+            "{name}"
+        );
         assert_eq!(shown["controllers"][0]["violations"], 0);
     }
     let folder = written("pendulum");
-    assert_eq!(folder.json("robust-lqr pendulum.toml")["gain"], folder.json("demo pendulum")["gain"]);
+    assert_eq!(
+        folder.json("robust-lqr pendulum.toml")["gain"],
+        folder.json("demo pendulum")["gain"]
+    );
 }
 
 #[test]
@@ -71,7 +78,11 @@ fn bad_scenarios_are_refused_with_their_key() {
         ("[[controller]]\nhorizon = 0", &["line 2", "`horizon`"]),
     ] {
         folder.write("scenario.toml", format!("design = \"design.json\"\n{keys}\n"));
-        folder.run("simulate scenario.toml --out run.csv").exits(2).says(&["scenario.toml"]).says(phrases);
+        folder
+            .run("simulate scenario.toml --out run.csv")
+            .exits(2)
+            .says(&["scenario.toml"])
+            .says(phrases);
         assert_eq!(folder.read("run.csv"), "an earlier run");
     }
 }
