@@ -8,5 +8,11 @@ mod embedding {}
 #[doc = include_str!("../../docs/explicit.md")]
 mod explicit {}
 
+#[doc = include_str!("../../docs/learning.md")]
+mod learning {}
+
 #[doc = include_str!("../../docs/robust-lqr.md")]
 mod robust_lqr {}
+
+#[doc = include_str!("../../docs/simulation.md")]
+mod simulation {}

@@ -47,8 +47,8 @@ pub fn converter() -> Example {
     let mut example = Example::new("a DC-DC converter", model, &[0.2, 0.2], &[2.0, 3.0], &[4.0]);
     (example.rate, example.log_steps, example.log_gain) = (Some(0.6), 60, Matrix::zeros(1, 2));
     example.priors = Some(Priors {
-        lower: Matrix::from([[0.95, 0.0, 4.0], [-0.16, 0.99, 0.05]]),
-        upper: Matrix::from([[1.05, 0.02, 5.5], [-0.135, 1.0, 0.2]]),
+        lower: Matrix::from([[0.98, 0.0, 4.4], [-0.15, 0.99, 0.09]]),
+        upper: Matrix::from([[1.02, 0.015, 5.2], [-0.14, 1.0, 0.14]]),
     });
     example.task(500, Signal::Ramp(None), &[0.0, 1.0], &[(0, &[0.0, 1.5]), (250, &[0.0, -1.5])]);
     let paper = Options { step: Some(0.1), ..Options::plain(10, 1) };

@@ -13,6 +13,8 @@ const PROGRESS: f64 = 0.8;
 const BETTER: f64 = 1.25;
 /// After a trial that found nothing better, the wait for the next grows by this factor.
 const BACK_OFF: usize = 4;
+/// A level that lost a trial sits out this many moves of the target, since each trial is costly.
+const WARY: usize = 8;
 
 #[derive(Clone, Copy, Debug)]
 enum Phase {
@@ -30,6 +32,8 @@ pub(super) struct Watch {
     window: usize,
     phase: Phase,
     patience: usize,
+    /// How many more moves of the target pass before a bolder level gets another chance.
+    wary: usize,
     steps: usize,
     corrections: usize,
     cost: f64,
@@ -46,6 +50,7 @@ impl Watch {
             window,
             phase,
             patience: BACK_OFF,
+            wary: 0,
             steps: 0,
             corrections: 0,
             cost: 0.0,
@@ -57,13 +62,17 @@ impl Watch {
         self.level
     }
 
-    /// The target has moved: costs no longer compare, and a bolder level deserves another chance.
+    /// The target has moved: costs no longer compare, and a bolder level may get another chance.
     pub fn start_over(&mut self) {
         let level = match self.phase {
-            Phase::Running { .. } => self.level.saturating_sub(1),
+            Phase::Running { .. } => self.level.saturating_sub(usize::from(self.wary == 0)),
             Phase::Trying { best, .. } => best.0,
         };
-        *self = Self { level, ..Self::new(self.levels, self.window) };
+        *self = Self {
+            level,
+            wary: self.wary.saturating_sub(1),
+            ..Self::new(self.levels, self.window)
+        };
     }
 
     pub fn record(&mut self, cost: f64, corrected: bool) {
@@ -94,6 +103,7 @@ impl Watch {
                 let best = if better { (self.level, cost) } else { best };
                 if gentlest || (better && !pressed) {
                     let rest = if best.0 == first { self.patience } else { 0 };
+                    self.wary = if best.0 == first { 0 } else { WARY };
                     self.patience = self.patience.max(rest.saturating_mul(BACK_OFF));
                     (self.level, self.phase) = (best.0, Phase::Running { rest });
                 } else {

@@ -115,12 +115,16 @@ fn nothing_is_learned_from_an_interrupted_step_or_an_input_that_was_not_applied(
 
 #[test]
 fn the_default_gives_way_where_its_boldest_loop_is_unstable_on_the_true_plant() {
-    let mut controller = Controller::new(&scalar(), Saturation(1.0), &Options::default()).unwrap();
-    let (cost, mut x) = (tracking(&[0.5], &[1.0]), 0.0);
-    for _ in 0..2000 {
-        x = 0.5 * x + 4.0 * controller.step(&[x], &cost).unwrap().input[0];
+    // Past a third too strong, an input makes that loop unstable. Past twice, it rings for long.
+    for (strength, steps) in [(1.5, 500), (1.9, 500), (2.5, 12_000), (4.0, 12_000)] {
+        let options = Options::default();
+        let mut controller = Controller::new(&scalar(), Saturation(1.0), &options).unwrap();
+        let (cost, mut x) = (tracking(&[0.5], &[1.0]), 0.0);
+        for _ in 0..steps {
+            x = 0.5 * x + strength * controller.step(&[x], &cost).unwrap().input[0];
+        }
+        assert_near(&[x], &[0.5], 1e-6);
     }
-    assert_near(&[x], &[0.5], 1e-6);
 }
 
 #[test]

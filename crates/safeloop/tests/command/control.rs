@@ -77,9 +77,11 @@ fn a_bad_line_or_another_input_invents_no_step() {
     replies.push(control.ask(json!({ "state": rig.state, "applied": [-0.25] })));
     assert!(flagged(&replies, "refuted").is_empty() && control.finish() == 0);
 
-    let both = "data = [\"log.csv\", \"run.csv\"]";
-    folder.write("problem.toml", folder.read("problem.toml").replace("data = \"log.csv\"", both));
-    folder.run("verify new.json --problem problem.toml").exits(0);
+    // The log holds the 7 steps before the bad line, and the 9 after it.
+    let recorded = "data = \"run.csv\"\ntime = \"step\"";
+    folder.write("run.toml", folder.read("problem.toml").replace("data = \"log.csv\"", recorded));
+    folder.run("identify run.toml").exits(0).says(&["16 steps", "2 runs"]);
+    folder.run("verify new.json").exits(0);
 }
 
 #[test]
