@@ -94,7 +94,7 @@ fn table(example: &Example, paper: &Options) -> Result<String> {
         let share = shares.product::<f64>().powf(1.0 / held.len() as f64);
         let cells: Vec<String> = held.iter().copied().map(rounded).collect();
         let (name, cells, moves) = (&contender.name, cells.join(" | "), rounded(moves[0]));
-        text += &format!("| {name} | {cells} | {share:.2} | {moves} | {broken} |\n");
+        text += &format!("| {name} | {cells} | {share:.3} | {moves} | {broken} |\n");
     }
     Ok(text)
 }

@@ -61,7 +61,12 @@ pub fn designing(timer: &mut Timer) -> Result<()> {
             let bound = time(|| BoundReport::new(&example.problem, &samples, &options))?.0;
             let command = timer.command("identify unbounded.toml --json")?;
             timer.row("`identify`, with no bound given", &size, bound, command);
-            timer.row("`init`", &size, None, timer.command("init log.csv --out first.toml --force --json")?);
+            timer.row(
+                "`init`",
+                &size,
+                None,
+                timer.command("init log.csv --out first.toml --force --json")?,
+            );
         }
     }
     let explicit = [60, 600].map(|steps| (converter(), steps));

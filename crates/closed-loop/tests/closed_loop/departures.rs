@@ -6,7 +6,6 @@ use closed_loop::{Settings, examples};
 use dense::Matrix;
 use nonstochastic::Options;
 use problem::{Problem, Set};
-use safety_filter::{Guard, Status};
 
 use crate::{CONVERTER, peak, run, unlogged};
 
@@ -57,10 +56,12 @@ fn theorem_1_fails_where_the_safe_set_lacks_the_origin() {
 
 #[test]
 fn remark_4_fails_because_the_gain_alone_is_unsafe_in_the_safe_set() {
-    let (mut filter, gain) = (CONVERTER.filter(), CONVERTER.gain());
-    let mut status =
-        |state: [f64; 2]| filter.step(&state, &gain.apply(&state), &mut [0.0]).unwrap();
-    assert_eq!((status([0.0, 0.0]), status([1.5, 2.7])), (Status::Passed, Status::Corrected));
+    let example = examples::converter();
+    let design = example.design(example.log_steps, 0).unwrap();
+    // The next x1 under the gain alone, on the true plant with no disturbance.
+    let next = |x: [f64; 2]| example.model.apply(&[x[0], x[1], design.gain().apply(&x)[0]])[0];
+    assert!(next([0.0, 2.0]) > 2.0);
+    assert!(design.filter().contains(&[0.0, 2.0]).unwrap());
 }
 
 #[test]

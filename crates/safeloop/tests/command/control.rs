@@ -80,7 +80,7 @@ fn a_bad_line_or_another_input_invents_no_step() {
     // The log holds the 7 steps before the bad line, and the 9 after it.
     let recorded = "data = \"run.csv\"\ntime = \"step\"";
     folder.write("run.toml", folder.read("problem.toml").replace("data = \"log.csv\"", recorded));
-    folder.run("identify run.toml").exits(0).says(&["16 steps", "2 runs"]);
+    folder.run("identify run.toml").exits(0).says(&["16 steps", "a gap"]);
     folder.run("verify new.json").exits(0);
 }
 
