@@ -82,6 +82,22 @@ impl SteadyStates {
     }
 }
 
+/// The LQR gain of a scaled `[A B c]` for unit weights.
+pub(crate) fn plain_gain(step: &Matrix) -> Option<Matrix> {
+    let (a, b) = parts(step);
+    let lqr = lti::lqr(&a, &b, &Matrix::identity(a.rows()), &Matrix::identity(b.columns()));
+    lqr.ok().map(|best| best.gain)
+}
+
+/// The scaled steady state that is deepest inside the limits. Any stabilizing gain gives the same.
+pub(crate) fn deepest_steady_state(
+    frame: &Frame,
+    step: &Matrix,
+    gain: &Matrix,
+) -> Option<Vec<f64>> {
+    SteadyStates::new(frame, step, gain)?.deepest(frame, &vec![(0.0, 0.0); frame.limits.len()])
+}
+
 /// The point about which a design's gain acts, in the user's units: the origin where that is a
 /// steady state within the limits, and else the nominal model's deepest one. `gain` is scaled.
 pub(crate) fn operating_point(frame: &Frame, model: &Matrix, gain: &Matrix) -> Vec<f64> {
@@ -94,9 +110,7 @@ pub(crate) fn operating_point(frame: &Frame, model: &Matrix, gain: &Matrix) -> V
     if inside && !frame.layout.offset {
         return vec![0.0; origin.len()];
     }
-    let steady = SteadyStates::new(frame, &frame.step(model), gain);
-    let deepest =
-        steady.and_then(|steady| steady.deepest(frame, &vec![(0.0, 0.0); frame.limits.len()]));
+    let deepest = deepest_steady_state(frame, &frame.step(model), gain);
     deepest.map_or_else(|| frame.centre.clone(), |pair| frame.unscaled(&pair))
 }
 

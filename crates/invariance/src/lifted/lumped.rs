@@ -5,11 +5,13 @@
 
 use certificate::{Lumping, Models};
 use dense::Matrix;
+use problem::Bounds;
 
 use super::lump::{self, TIGHTEST, domain};
 use super::tube::Tube;
 use crate::frame::{Frame, Kind, LOOSER};
 use crate::request::{Request, Stage, Stop};
+use crate::steady::{deepest_steady_state, plain_gain};
 
 /// Sizes of blocks, each tried if the model error still takes more than this share of some limit.
 const BLOCKS: [(usize, f64); 3] = [(4, 0.05), (8, 0.25), (TIGHTEST, 0.8)];
@@ -64,7 +66,11 @@ impl Lumped {
     }
 
     pub fn search(request: &Request<'_>, models: Models) -> Result<Self, Stop> {
-        let mut best = Self::new(request, request.frame.clone(), models, 1)?;
+        let mut frame = request.frame.clone();
+        let step = frame.step(request.models.nominal());
+        let rest = plain_gain(&step).and_then(|gain| deepest_steady_state(&frame, &step, &gain));
+        rest.iter().for_each(|pair| frame.recentre(pair));
+        let mut best = Self::new(request, frame, models, 1)?;
         let layout = best.frame.layout;
         let entries = domain(&best.frame).lower.len();
         for (block, share) in BLOCKS {
@@ -93,14 +99,16 @@ impl Lumped {
         Ok(best)
     }
 
-    /// The frame with each output's and input's range narrowed, the more the less of it is taken.
+    /// The frame with each output's and input's range narrowed about the centre, the more the less of it is taken.
     fn narrowed(&self) -> Frame {
         let (mut frame, layout) = (self.bare.clone(), self.bare.layout);
         let axes = Matrix::identity(frame.scale.len());
         let step = self.frame.step(&self.lumping.model);
         let reaches =
             super::tube::reaches(&self.frame, &step, &self.tube.gain, &axes).unwrap_or_default();
-        let (middles, radii) = (frame.extent.centre(), frame.extent.radii());
+        let (middles, Bounds { lower, upper }) = (frame.centre.clone(), &frame.extent);
+        let farther = |(j, middle): (usize, &f64)| (upper[j] - middle).max(middle - lower[j]);
+        let radii: Vec<f64> = middles.iter().enumerate().map(farther).collect();
         let shares: Vec<f64> = reaches
             .iter()
             .enumerate()

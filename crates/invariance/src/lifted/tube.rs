@@ -82,10 +82,9 @@ pub(super) fn taken(frame: &Frame, step: &Matrix, gain: &Matrix) -> Option<Vec<(
     walk(step, gain, &normals(frame), NEGLIGIBLE, add).then_some(taken)
 }
 
-/// Half the room between a limit's sides, or its distance from the centre if it has one side.
+/// The distance from the frame's centre, a steady state, to a limit's nearer side.
 fn room(limit: &Limit) -> f64 {
-    if limit.lower.is_finite() { (limit.upper - limit.lower) / 2.0 } else { limit.upper }
-        .max(f64::MIN_POSITIVE)
+    limit.upper.min(-limit.lower).max(f64::MIN_POSITIVE)
 }
 
 impl Tube {
