@@ -91,8 +91,8 @@ impl Models {
         };
         if problem.models.is_empty() {
             let work = layout.outputs * layout.regressors().pow(2) * samples.len();
-            let rows =
-                threads.when(work > WORTH_A_THREAD).map(layout.outputs, |i| basis.row_region(i));
+            let (threads, normals) = (threads.when(work > WORTH_A_THREAD), basis.normals());
+            let rows = threads.map(layout.outputs, |i| basis.row_region(i, &normals));
             basis.rows = rows.into_iter().collect::<Result<_, _>>()?;
             for (entries, region) in basis.entries.rows.iter_mut().zip(&basis.rows) {
                 entries
@@ -178,20 +178,22 @@ impl Basis {
         self.problem.priors.as_ref().map_or(Interval::WHOLE, between)
     }
 
-    /// A model explains a sample only if `(Θ_i - reference_i) φ` is the residual less the noise.
-    fn row_region(&self, i: usize) -> Result<Region, Error> {
+    /// The rows that all outputs' regions share: the regressors, and with priors each axis.
+    fn normals(&self) -> Arc<Matrix> {
         let size = self.layout.regressors();
-        let mut rows = Matrix::zeros(0, size).above(&self.samples.regressors);
-        let mut ranges: Vec<Interval> =
-            (0..rows.rows()).map(|t| self.residual(t, i) - self.noise(i)).collect();
-        for (j, axis) in Matrix::identity(size).iter_rows().enumerate() {
-            if self.prior(i, j) != Interval::WHOLE {
-                rows.push_row(axis);
-                ranges.push(self.prior(i, j) - self.reference[(i, j)]);
-            }
-        }
-        let Bounds { lower, upper } = enclosure::bounds(&ranges);
-        Region::with_soft_rows(rows, lower, upper, self.samples.len()).ok_or_else(|| {
+        let axes = if self.problem.priors.is_some() { size } else { 0 };
+        let regressors = Matrix::zeros(0, size).above(&self.samples.regressors);
+        Arc::new(regressors.above(&Matrix::identity(size).block(0..axes, 0..size)))
+    }
+
+    /// A model explains a sample only if `(Θ_i - reference_i) φ` is the residual less the noise.
+    fn row_region(&self, i: usize, normals: &Arc<Matrix>) -> Result<Region, Error> {
+        let count = self.samples.len();
+        let steps = (0..count).map(|t| self.residual(t, i) - self.noise(i));
+        let priors = (0..normals.rows() - count).map(|j| self.prior(i, j) - self.reference[(i, j)]);
+        let Bounds { lower, upper } = enclosure::bounds(&steps.chain(priors).collect::<Vec<_>>());
+        let region = Region::with_soft_rows(Arc::clone(normals), lower, upper, count);
+        region.map(Region::at_rest).ok_or_else(|| {
             Claim::ModelSet.fails(format!("no model explains output {i}, or its row has no bound"))
         })
     }

@@ -4,6 +4,8 @@
 //! part is bounded by the rows, and the second by a box around the polyhedron. A solver suggests
 //! `λ`; a poor suggestion gives a weak bound, never a false one.
 
+use std::sync::Arc;
+
 use active_set::{LinearProgram, Status};
 use dense::Matrix;
 use exact::Interval;
@@ -23,14 +25,15 @@ pub fn widened(lower: &[f64], upper: &[f64], margin: f64) -> (Vec<f64>, Vec<f64>
 /// The polyhedron `lower <= rows · x <= upper`, proved to lie in the box `sides`.
 #[derive(Clone, Debug)]
 pub struct Region {
-    pub rows: Matrix,
+    rows: Arc<Matrix>,
     pub lower: Vec<f64>,
     pub upper: Vec<f64>,
     pub sides: Vec<Interval>,
     /// If the soft rows are widened by `Δ`, side `j` widens by at most `growth[j] Δ`.
     pub growth: Vec<f64>,
     is_box: bool,
-    solver: LinearProgram,
+    /// Built when it is first asked, since it holds a copy of the rows.
+    solver: Option<LinearProgram>,
 }
 
 /// `direction · x <= bound + weight Δ + residual · |x|`, with the soft rows widened by `Δ`.
@@ -43,27 +46,25 @@ struct Combination {
 impl Region {
     /// `None` unless the polyhedron is proved to be bounded.
     pub fn new(rows: Matrix, lower: Vec<f64>, upper: Vec<f64>) -> Option<Self> {
-        Self::with_soft_rows(rows, lower, upper, 0)
+        Self::with_soft_rows(rows.into(), lower, upper, 0)
     }
 
     pub fn of(set: &Set) -> Option<Self> {
         let (lower, soft) = (vec![f64::NEG_INFINITY; set.h.len()], usize::from(!set.is_box()));
-        Self::with_soft_rows(set.g.clone(), lower, set.h.clone(), soft)
+        Self::with_soft_rows(set.g.clone().into(), lower, set.h.clone(), soft)
     }
 
     /// As [`Self::new`]. The first `soft` rows tighten the box even where other rows give one.
     pub fn with_soft_rows(
-        rows: Matrix,
+        rows: Arc<Matrix>,
         lower: Vec<f64>,
         upper: Vec<f64>,
         soft: usize,
     ) -> Option<Self> {
         let size = rows.columns();
-        let mut solver = LinearProgram::new(size);
         let mut sides = vec![Interval::WHOLE; size];
         let mut is_box = soft == 0;
         for (i, row) in rows.iter_rows().enumerate() {
-            solver.push_row(row, lower[i], upper[i]);
             match Set::axis(row).filter(|_| i >= soft) {
                 Some((j, entry)) => {
                     sides[j] = meet(sides[j], Interval::new(lower[i], upper[i]) / entry)?
@@ -72,9 +73,14 @@ impl Region {
             }
         }
         let mut region =
-            Self { rows, lower, upper, sides, growth: vec![0.0; size], is_box, solver };
+            Self { rows, lower, upper, sides, growth: vec![0.0; size], is_box, solver: None };
         region.enclose(soft)?;
         Some(region)
+    }
+
+    /// The same region in little memory, for one that may never be asked again.
+    pub fn at_rest(self) -> Self {
+        Self { solver: None, ..self }
     }
 
     /// Bounds each coordinate by multipliers, whose residuals involve the coordinates again.
@@ -121,11 +127,18 @@ impl Region {
     }
 
     fn combine(&mut self, direction: &[f64], soft: usize) -> Option<Combination> {
-        if self.solver.maximize(direction) != Status::Optimal {
+        let solver = self.solver.get_or_insert_with(|| {
+            let mut solver = LinearProgram::new(self.rows.columns());
+            for (i, row) in self.rows.iter_rows().enumerate() {
+                solver.push_row(row, self.lower[i], self.upper[i]);
+            }
+            solver
+        });
+        if solver.maximize(direction) != Status::Optimal {
             return None;
         }
         let (used, multipliers): (Vec<usize>, Vec<f64>) =
-            self.solver.multipliers().filter(|(_, m)| *m != 0.0).unzip();
+            solver.multipliers().filter(|(_, m)| *m != 0.0).unzip();
         let side = |(&i, &multiplier): (&usize, &f64)| {
             if multiplier > 0.0 { self.upper[i] } else { self.lower[i] }
         };
