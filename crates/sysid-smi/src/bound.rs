@@ -13,6 +13,12 @@ use crate::echo::error_sizes;
 use crate::log::Log;
 use crate::{Error, Options};
 
+/// More growth than this means that one half was at rest, and says nothing of a further log.
+const MOST_GROWTH: f64 = 3.0;
+
+/// A fit's unit is at least this share of a residual that is known to be within reach.
+const LEAST_UNIT: f64 = 1e-6;
+
 /// The bounds `|w_i| <= b_i` that a log calls for.
 #[derive(Clone, Debug, PartialEq)]
 pub struct BoundReport {
@@ -83,9 +89,12 @@ fn fit_each(problem: &Problem, samples: Samples, options: &Options) -> Result<Ve
         let mut fit = Fit { best, residual: 0.0, sensor: 0.0, centre };
         let worst =
             |fit: &Fit| (0..samples.len()).map(|t| fit.miss(samples, t, i)).fold(0.0, f64::max);
-        // Any unit serves that is of the residuals' size.
+        // The unit must be of the answer's size, which lies between the residuals of the free fit
+        // and of that fit moved into the priors.
+        let free = worst(&fit);
         log.clamp(i, fit.best.rows.row_mut(0));
-        fit.best = minimax(&log, &Group::single(i, centre, worst(&fit) + log.rounding[i], 0.0))?;
+        let unit = free.max(LEAST_UNIT * worst(&fit)) + log.rounding[i];
+        fit.best = minimax(&log, &Group::single(i, centre, unit, 0.0))?;
         fit.residual = worst(&fit);
         let echo: f64 = sizes.iter().map(|&(j, size)| size * fit.best.rows[(0, j)].abs()).sum();
         fit.sensor = margins.radii[i] + echo;
@@ -143,6 +152,3 @@ impl BoundReport {
         Ok(Self { outputs: whole.iter().enumerate().map(output).collect(), model, assurance })
     }
 }
-
-/// More growth than this means that one half was at rest, and says nothing of a further log.
-const MOST_GROWTH: f64 = 3.0;

@@ -1,10 +1,18 @@
 //! The disturbance set, as bounds on the residual `y+ - Θ φ` of each group of outputs.
 
-use active_set::{LinearProgram, Status};
+use std::collections::BTreeMap;
+
 use dense::{Matrix, dot};
+use polytope::{Budget, Polytope};
 use problem::{Bounds, Problem, Set};
 
 use crate::Error;
+
+/// More vertices than a box of 15 dimensions has are not listed.
+const MOST_VERTICES: usize = 50_000;
+
+/// Vertices that round to the same multiple of a radius over this are one vertex, split by rounding.
+const CELLS: f64 = (1 << 26) as f64;
 
 /// The bound `normal · residual - centre <= 1` on the residuals of a group.
 #[derive(Clone, Debug)]
@@ -86,21 +94,15 @@ fn unusable(fault: &str) -> Error {
     Error::Problem(problem::Error { key: "disturbance", fault: fault.into() })
 }
 
+fn as_polytope(set: &Set) -> polytope::Result<Polytope> {
+    Polytope::from_halfspaces(set.dimension(), set.g.as_slice(), &set.h)
+}
+
 fn bounding_box(set: &Set) -> Result<Bounds, Error> {
     let mut bounds = set.axis_bounds();
     if !set.is_box() {
-        let mut program = LinearProgram::new(set.dimension());
-        set.rows().for_each(|(g, h)| _ = program.push_row(g, f64::NEG_INFINITY, h));
-        for (i, axis) in Matrix::identity(set.dimension()).iter_rows().enumerate() {
-            let mut reach = |sign: f64| {
-                let direction: Vec<f64> = axis.iter().map(|entry| sign * entry).collect();
-                (program.maximize(&direction) != Status::Undecided).then(|| sign * program.value())
-            };
-            let (low, high) = reach(-1.0).zip(reach(1.0)).ok_or(Error::Numerical)?;
-            // Rounding may cross the two ends of a flat set; an empty one has infinite ends.
-            let ends = if low.is_finite() { (low.min(high), low.max(high)) } else { (low, high) };
-            (bounds.lower[i], bounds.upper[i]) = ends;
-        }
+        let found = as_polytope(set).and_then(|set| set.bounding_box());
+        (bounds.lower, bounds.upper) = found.map_err(|error| unusable(&error.to_string()))?;
     }
     let ends = || bounds.lower.iter().zip(&bounds.upper);
     if ends().any(|(low, high)| low > high) {
@@ -192,17 +194,27 @@ fn spread(g: &[f64], radii: &[f64]) -> f64 {
     g.iter().zip(radii).map(|(g, radius)| g.abs() * radius).sum()
 }
 
-/// The mean of the set's extreme points along the axes.
+/// The mean of the set's vertices. Where they are too many, the mean of those farthest along the axes.
 fn centre(set: &Set, bounds: &Bounds) -> Vec<f64> {
-    let size = bounds.lower.len();
-    let mut program = LinearProgram::new(size);
-    set.rows().for_each(|(g, h)| _ = program.push_row(g, f64::NEG_INFINITY, h));
-    let mut mean = vec![0.0; size];
-    for axis in Matrix::identity(size).iter_rows() {
-        for sign in [1.0, -1.0] {
-            program.maximize(&axis.iter().map(|entry| sign * entry).collect::<Vec<_>>());
-            active_set::kernel::axpy(0.5 / size as f64, program.point(), &mut mean);
-        }
+    let (middle, radii, size) = (bounds.centre(), bounds.radii(), set.dimension());
+    let points = as_polytope(set).and_then(|set| {
+        let few = set.clone().with_budget(Budget { size: MOST_VERTICES, ..Budget::default() });
+        few.vertices().map(|found| found.vertices).or_else(|_| {
+            let axes = Matrix::identity(size).above(&-&Matrix::identity(size));
+            let farthest =
+                axes.iter_rows().map(|axis| Ok(set.support_point(axis)?.unwrap_or_default()));
+            Ok(farthest.collect::<polytope::Result<Vec<_>>>()?.concat())
+        })
+    });
+    let cell = |point: &[f64]| -> Vec<i64> {
+        (0..size).map(|j| ((point[j] - middle[j]) / radii[j] * CELLS).round() as i64).collect()
+    };
+    let points = points.unwrap_or_default();
+    let distinct: BTreeMap<_, _> = points.chunks(size).map(|point| (cell(point), point)).collect();
+    if distinct.is_empty() {
+        // The set is a point, which its rounded box has just missed.
+        return middle;
     }
-    mean
+    let sum = |j: usize| distinct.values().map(|point| point[j]).sum::<f64>();
+    (0..size).map(|j| sum(j) / distinct.len() as f64).collect()
 }

@@ -17,6 +17,10 @@ const INFINITY: f64 = f64::INFINITY;
 /// that binds nothing in the end, and keeps a program with few samples bounded.
 const FENCE: f64 = 4.0;
 
+/// A face with a longer normal is one side of a flat disturbance set. A ball need not keep away from
+/// it, or it would have no radius, and its centre could be anywhere.
+const FLAT: f64 = 1e6;
+
 /// What a last variable, the depth, measures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Depth {
@@ -141,6 +145,7 @@ impl Pool {
         match self.depth {
             Depth::None => 0.0,
             Depth::Scale => face.give,
+            Depth::Ball if face.length > FLAT => 0.0,
             Depth::Ball => face.length * leverage,
         }
     }
@@ -248,7 +253,10 @@ impl Pool {
         let fenced: Vec<_> = match self.depth {
             Depth::Scale => vec![(size, -INFINITY, 1.0)],
             _ if self.is_complete() => Vec::new(),
-            _ => (0..size).filter(|j| j % d < moved).map(|j| (j, -FENCE, FENCE)).collect(),
+            _ => (0..self.program.variables())
+                .filter(|j| j % d < moved)
+                .map(|j| (j, -FENCE, FENCE))
+                .collect(),
         };
         for (j, lower, upper) in fenced {
             self.push_row(Source::Aid, &self.axis(j, 1.0), lower, upper);
