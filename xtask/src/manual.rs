@@ -16,3 +16,9 @@ mod robust_lqr {}
 
 #[doc = include_str!("../../docs/simulation.md")]
 mod simulation {}
+
+#[doc = include_str!("../../docs/identification.md")]
+mod identification {}
+
+#[doc = include_str!("../../docs/solvers.md")]
+mod solvers {}

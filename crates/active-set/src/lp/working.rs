@@ -63,7 +63,7 @@ impl<'a> Working<'a> {
         self.weights[place] = weight;
         self.read_bounds(all, place);
         self.count += 1;
-        if place % LANES == 0 {
+        if place.is_multiple_of(LANES) {
             self.pad();
         }
     }
@@ -102,7 +102,8 @@ impl<'a> Working<'a> {
 
     /// Moves the upper bound up, or the lower one down, until the bounds are next read.
     pub fn widen(&mut self, place: usize, by: f64) {
-        (if by > 0.0 { &mut self.upper } else { &mut self.lower })[place] += by;
+        let bounds = if by > 0.0 { &mut self.upper } else { &mut self.lower };
+        bounds[place] += by;
     }
 
     pub fn slack(&self, place: usize) -> f64 {

@@ -25,7 +25,7 @@ pub fn widened(lower: &[f64], upper: &[f64], margin: f64) -> (Vec<f64>, Vec<f64>
 /// The polyhedron `lower <= rows · x <= upper`, proved to lie in the box `sides`.
 #[derive(Clone, Debug)]
 pub struct Region {
-    rows: Arc<Matrix>,
+    pub rows: Arc<Matrix>,
     pub lower: Vec<f64>,
     pub upper: Vec<f64>,
     pub sides: Vec<Interval>,

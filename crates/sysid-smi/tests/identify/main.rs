@@ -1,5 +1,7 @@
 //! Identification, against the true plant, closed forms and minilp.
 
+#![allow(clippy::panic, clippy::unwrap_used)]
+
 mod bound;
 mod hard;
 mod model_set;
