@@ -2,6 +2,7 @@
 
 mod control;
 mod families;
+mod polytopes;
 mod timer;
 mod watch;
 
@@ -19,10 +20,11 @@ const PAGE: &str = "docs/performance.md";
 const MARKS: [&str; 2] = ["<!-- cargo xtask bench writes from here -->\n", "<!-- to here -->"];
 
 type Group = fn(&mut Timer) -> Result<()>;
-const GROUPS: [(&str, Group); 3] = [
+const GROUPS: [(&str, Group); 4] = [
     ("From a log to a design", control::designing),
     ("On the plant", control::running),
     ("Robust LQR", families::run),
+    ("Polytopes", polytopes::run),
 ];
 
 /// With `only`, times the groups whose title holds that word, and leaves the page as it is.

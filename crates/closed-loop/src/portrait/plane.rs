@@ -12,7 +12,7 @@ use crate::pair_limits;
 type Point = [f64; 2];
 
 /// An edge is kept once the set reaches less than this beyond it, in half ranges of the limits.
-const FINENESS: f64 = 2e-3;
+const FINENESS: f64 = 5e-3;
 /// More corners than a set of that fineness can have, so that rounding cannot make a trace endless.
 const MOST_CORNERS: usize = 400;
 

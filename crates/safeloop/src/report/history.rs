@@ -1,9 +1,9 @@
 //! The sections on the log and on the models that explain it.
 
-use certificate::{Design, Method};
+use certificate::{Design, Evidence};
 use closed_loop::portrait::{residual_bounds, residuals};
 use plot::{Chart, Color};
-use problem::Samples;
+use problem::{Bounds, Samples};
 use sysid_smi::{ModelSet, Ranges};
 
 use super::page::{Page, steps};
@@ -112,22 +112,23 @@ pub fn models(page: &mut Page, study: &Study, models: &ModelSet, design: &Design
             false => number(entry),
         }
     });
-    if design.method() == Method::Lifted {
-        prediction_error(page, names, design);
+    if let Evidence::Lifted(lumping) = &design.draft().evidence {
+        prediction_error(page, names, design, &lumping.error);
     }
 }
 
 /// What a lifted design allows for. An explicit one follows each model, and needs no such bound.
-fn prediction_error(page: &mut Page, names: &[String], design: &Design) {
+fn prediction_error(page: &mut Page, names: &[String], design: &Design, of_models: &Bounds) {
     page.text(
         "The design allows for this much error in one step of its prediction, anywhere within the \
          limits. The part beyond the disturbance is the price of not knowing the model.",
     );
     let sizes = design.limits().radii();
-    let [error, noise] = [design.prediction_error(), &residual_bounds(design)].map(|bounds| {
+    let [mut error, noise] = [of_models, &residual_bounds(design)].map(|bounds| {
         let shares = bounds.radii().into_iter().zip(&sizes);
         shares.map(|(radius, size)| 100.0 * radius / size).collect::<Vec<_>>()
     });
+    error.iter_mut().zip(&noise).for_each(|(error, noise)| *error += noise);
     let per_chart = names.len().div_ceil(names.len().div_ceil(BARS));
     let groups = names.chunks(per_chart).zip(noise.chunks(per_chart).zip(error.chunks(per_chart)));
     page.charts(groups.map(|(names, (noise, error))| {
