@@ -16,10 +16,10 @@ fn design(criterion: &mut Criterion) {
         ("quadrotor", quadrotor(), 5000),
         ("chain of 20 states", chain(10), 5000),
     ] {
-        let samples = benches::samples(&example, steps).unwrap();
+        let runs = [example.log(steps, 0)];
         let options = invariance::Options { rate: example.rate, ..Default::default() };
         let design = || {
-            let models = ModelSet::new(&example.problem, samples.clone(), &Default::default());
+            let models = ModelSet::from_runs(&example.problem, &runs, &Default::default());
             invariance::design(&models.unwrap(), &options).unwrap()
         };
         group.bench_function(name, |bencher| bencher.iter(design));

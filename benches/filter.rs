@@ -14,7 +14,7 @@ fn step(criterion: &mut Criterion) {
         ("chain of 20 states", chain(10), 5000),
     ] {
         let design = example.design(steps, 0).unwrap();
-        let run = benches::pushed_run(&example, &design, 2000).unwrap();
+        let run = example.pushed_run(&design, 2000).unwrap();
         let (mut filter, mut input) = (design.filter(), run[0][1].clone());
         let mut requests = run.iter().cycle();
         group.bench_function(name, |bencher| {

@@ -22,3 +22,6 @@ mod identification {}
 
 #[doc = include_str!("../../docs/solvers.md")]
 mod solvers {}
+
+#[doc = include_str!("../../docs/polytope.md")]
+mod polytope {}

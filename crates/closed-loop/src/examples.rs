@@ -6,6 +6,7 @@ use nonstochastic::{Options, Policy, Rollout, Tracking};
 use problem::{Priors, Problem, Run, Set};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use safety_filter::Guard;
 use sysid_smi::ModelSet;
 
 use crate::simulation::{Contender, Goal, Scenario, Signal, TruePlant};
@@ -199,6 +200,39 @@ impl Example {
             states.push_row(&shaken(self.model.apply(&pair), &noise.upper));
         }
         Run::new(states, inputs)
+    }
+
+    /// The state and the wanted input at each step of the true plant behind a design's filter.
+    /// Each wanted input is random and held for 25 steps, which presses the plant against its limits.
+    ///
+    /// # Errors
+    /// If the design is not one of this example.
+    pub fn pushed_run(
+        &self,
+        design: &Design,
+        steps: usize,
+    ) -> Result<Vec<[Vec<f64>; 2]>, safety_filter::Error> {
+        const HOLD: usize = 25;
+        let mut random = ChaCha8Rng::seed_from_u64(0);
+        let mut drawn = |radii: &[f64]| -> Vec<f64> {
+            radii.iter().map(|radius| radius * random.random_range(-1.0..1.0)).collect()
+        };
+        let problem = &self.problem;
+        let [noise, inputs] =
+            [&problem.disturbance, &problem.input].map(|set| set.axis_bounds().upper);
+        let (mut filter, mut run) = (design.filter(), Vec::new());
+        let (mut state, mut wanted, mut input) =
+            (vec![0.0; noise.len()], Vec::new(), inputs.clone());
+        for t in 0..steps {
+            if t % HOLD == 0 {
+                wanted = drawn(&inputs);
+            }
+            filter.step(&state, &wanted, &mut input)?;
+            let drift = self.model.apply(&[&state[..], &input].concat());
+            run.push([state, wanted.clone()]);
+            state = drift.iter().zip(drawn(&noise)).map(|(x, w)| x + w).collect();
+        }
+        Ok(run)
     }
 
     /// A design from a log of this length. `design(example.log_steps, 0)` is the demonstration's.

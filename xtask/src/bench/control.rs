@@ -9,7 +9,7 @@ use closed_loop::simulation::{Contender, Scenario, simulate};
 use closed_loop::{Pilot, Replay, Settings};
 use dense::Threads;
 use nonstochastic::{Options, Tracking};
-use problem::Bounds;
+use problem::{Bounds, Samples};
 use safety_filter::Guard;
 use serde_json::json;
 use sysid_smi::{BoundReport, ModelSet};
@@ -44,10 +44,13 @@ fn write_problem(timer: &Timer, example: &Example, steps: usize) -> Result<Strin
     Ok(format!("{} states, {steps} steps", labels.states.len()))
 }
 
+fn samples(example: &Example, steps: usize) -> Result<Samples> {
+    Ok(Samples::from_runs(&example.problem.layout(), &[example.log(steps, 0)])?)
+}
+
 pub fn designing(timer: &mut Timer) -> Result<()> {
     for (example, steps) in [(chain(2), 10_000), (chain(2), 100_000), (chain(20), 10_000)] {
-        let (size, samples) =
-            (write_problem(timer, &example, steps)?, benches::samples(&example, steps)?);
+        let (size, samples) = (write_problem(timer, &example, steps)?, samples(&example, steps)?);
         let options = sysid_smi::Options::default();
         let ranges =
             || ModelSet::new(&example.problem, samples.clone(), &options).map(|set| set.ranges());
@@ -72,8 +75,7 @@ pub fn designing(timer: &mut Timer) -> Result<()> {
     let explicit = [60, 600].map(|steps| (converter(), steps));
     let lifted = MASSES.map(|masses| (chain(masses), 2 * masses * STEPS_PER_STATE));
     for (example, steps) in explicit.into_iter().chain(lifted) {
-        let (size, samples) =
-            (write_problem(timer, &example, steps)?, benches::samples(&example, steps)?);
+        let (size, samples) = (write_problem(timer, &example, steps)?, samples(&example, steps)?);
         let options = invariance::Options { rate: example.rate, ..Default::default() };
         let (seconds, design) = time(|| {
             let models = ModelSet::new(&example.problem, samples.clone(), &Default::default())?;
@@ -106,7 +108,7 @@ pub fn running(timer: &mut Timer) -> Result<()> {
         let (design, states) = (example.design(steps, 0)?, example.model.rows());
         let size = format!("{states} states, {}", design.method().name());
         timer.write("design.json", design.to_json())?;
-        filter(timer, &size, &design, &benches::pushed_run(&example, &design, RUN / states)?)?;
+        filter(timer, &size, &design, &example.pushed_run(&design, RUN / states)?)?;
         for (name, flags, options) in [
             ("`control` step", "", Options::default()),
             ("`control` step, gradient", " --horizon 10 --memory 1", Options::plain(10, 1)),
