@@ -254,7 +254,6 @@ fn strip<const HEIGHT: usize, const SIDE: usize>(
 
 /// Computes `HEIGHT` rows of `BREADTH` columns, and returns the second number.
 #[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "the indices are those of the formula")]
 fn tile<const HEIGHT: usize, const BREADTH: usize, T: Entry>(
     target: &mut [T],
     mode: Mode,

@@ -1,5 +1,7 @@
 //! Charts are read back by an XML parser.
 
+#![allow(clippy::expect_used)]
+
 use plot::{Chart, Color};
 use roxmltree::Document;
 

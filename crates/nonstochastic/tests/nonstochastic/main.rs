@@ -1,5 +1,7 @@
 //! The controllers against closed forms, the paper's figures, and each other.
 
+#![allow(clippy::unwrap_used)]
+
 mod defaults;
 mod options;
 mod paper;
