@@ -5,6 +5,7 @@ use crate::error::Meter;
 use crate::numbers::{Estimate, Formula, Scalar, Table};
 use crate::program::Program;
 use crate::set::Source;
+use crate::support::Oracle;
 use crate::{Error, Polytope, Result};
 
 /// The share by which an inner set is first shrunk further, to make up for rounding.
@@ -16,6 +17,12 @@ struct Centred<'a> {
     centre: Table,
     /// Halfspaces that hold the set, and are bounded if it is. They are as few as can be.
     start: Table,
+    /// The normal of a halfspace that makes them bounded in any case, but for lines.
+    closing: Table,
+    /// For each facet, a point of the set that is off it.
+    points: Table,
+    /// Where the first of the starting halfspaces meet.
+    vertex: Table,
 }
 
 /// The product of a halfspace and a point, for a first entry of 1.
@@ -23,16 +30,12 @@ fn slack(rows: &Table, row: usize, point: &Table) -> f64 {
     Estimate::dot(rows.get(row), point.get(0)).value / point.get(0)[0].value
 }
 
-/// The halfspace `(0, g)` whose `-g` is the sum of these rows' normals, each measured by its slack.
-fn closing_normal(rows: &Table, centre: &Table) -> Table {
-    let mut sum = vec![0.0; rows.width()];
-    for row in 0..rows.len() {
-        let weight = slack(rows, row, centre).recip();
-        let entries = sum.iter_mut().zip(rows.get(row)).skip(1);
-        entries.for_each(|(sum, entry)| *sum -= weight * entry.value);
-    }
-    sum.iter_mut().filter(|x| !x.is_finite()).for_each(|x| *x = 0.0);
-    Table::from_floats(rows.width(), sum)
+/// The halfspace `(0, a)` whose `-a` is the sum of these rows' normals, each divided by its first
+/// entry, which is positive. It closes the cone of the rows, and is orthogonal to all that they are.
+fn closing_normal(rows: &Table) -> Table {
+    let add = |sum: Table, row: usize| sum.map(Formula::Sum, &rows.select([row]));
+    let sum = (0..rows.len()).fold(Table::unit(rows.width()), add);
+    sum.negated().columns((0..rows.width()).map(|j| Some(j).filter(|&j| j > 0)))
 }
 
 /// The halfspace with this normal whose boundary passes through `point`.
@@ -45,25 +48,28 @@ impl<'a> Centred<'a> {
     fn new(set: &Polytope, facets: &'a Side, meter: &mut Meter) -> Result<Self> {
         let (rows, width) = (&facets.proper, set.width());
         let mut program = program(facets, meter)?;
+        let vertex = program.lowest(&Table::unit(width), 0, meter)?;
         let mut corner: Vec<usize> = program.corner().iter().map(|row| row - 1).collect();
         corner.retain(|&row| row < rows.len());
-        let corner = rows.select(corner);
 
         // Each facet has a point that is off it, so a mean of such points is off them all.
         let (inward, mut points) = (rows.negated(), Vec::new());
-        let vertex = program.lowest(&Table::unit(width), 0, meter)?;
+
         for row in 0..rows.len() {
             let far = program.lowest(&inward, row, meter)?;
-            let far = if far.is_point(0) { far } else { step_along(&vertex, &far)? };
-            points.extend(far.to_generators()?.0);
+            points.push(if far.is_point(0) { far } else { step_along(&vertex, &far) });
         }
+        let points = Table::join(width, &points.iter().collect::<Vec<_>>());
         let weights = (0..rows.len()).map(|row| (row, 1.0 / rows.len() as f64));
-        let centre = set.read_point("the centre", &set.mean(&points, weights))?;
+        let centre =
+            set.read_point("the centre", &set.mean(&points.to_generators()?.0, weights))?;
 
-        let normal = closing_normal(&corner, &centre);
-        let far = program.lowest(&normal, 0, meter)?;
-        let closing = if far.is_point(0) { through(&normal, &far) } else { Table::empty(width) };
-        Ok(Self { facets, centre, start: Table::join(width, &[&corner, &closing]) })
+        let pairs = corner.iter().map(|&row| (row, row)).collect();
+        let closing = closing_normal(&rows.combine(&points, pairs, Formula::Shift));
+        let far = program.lowest(&closing, 0, meter)?;
+        let lid = if far.is_point(0) { through(&closing, &far) } else { Table::empty(width) };
+        let start = Table::join(width, &[&rows.select(corner), &lid]);
+        Ok(Self { facets, centre, start, closing, points, vertex })
     }
 
     /// Adds the facet that is most exceeded, until the next would make more than `most`. Returns the
@@ -108,13 +114,11 @@ fn program(side: &Side, meter: &mut Meter) -> Result<Program> {
     Program::new(&homogeneous(&side.table()), meter)?.ok_or(Error::Needs("a set that is not empty"))
 }
 
-/// A point along a ray from `vertex`, as far from it as it is from the origin, or 1.
-fn step_along(vertex: &Table, ray: &Table) -> Result<Table> {
-    let (start, ray) = (vertex.to_generators()?.0, ray.to_generators()?.1);
-    let [distance, length] = [&start, &ray].map(|x| crate::numbers::largest(x.iter().copied()));
-    let step = ray.iter().map(|x| x / length * distance.max(1.0));
-    let step = Table::from_floats(vertex.width(), [1.0].into_iter().chain(step).collect());
-    Ok(vertex.map(Formula::Sum, &step))
+/// A point along a ray from `vertex`, at a distance of 1 in its largest coordinate.
+fn step_along(vertex: &Table, ray: &Table) -> Table {
+    let mut step = ray.exact(0).to_vec();
+    step[0] = step.iter().map(|x| x * x.signum()).max().unwrap_or_default();
+    vertex.map(Formula::Sum, &Table::from_integers(ray.width(), vec![step.into()]))
 }
 
 impl Polytope {
@@ -156,11 +160,14 @@ impl Polytope {
         let mut centred = Centred::new(self, all, meter)?;
         let (mut outer, mut factor) = centred.outer(facets, meter)?;
         if factor == f64::INFINITY {
-            let normal = closing_normal(&centred.start, &centred.centre);
-            let inward = (0..width).map(|j| if j == 0 { 0.0 } else { normal.get(0)[j].value });
-            let mut lid: Vec<f64> = inward.collect();
-            lid[0] = centred.start.len() as f64 - slack(&normal, 0, &centred.centre);
-            centred.start = Table::join(width, &[&centred.start, &Table::from_floats(width, lid)]);
+            let mut points = Oracle::Generators(std::slice::from_ref(&centred.points));
+            let far = points.lowest(&centred.closing, 0, meter)?;
+            // Twice as far from the corner as any of the points, so well beyond their centre.
+            let beyond = far
+                .map(Formula::Sum, &far)
+                .map(Formula::Sum, &centred.vertex.map_alone(Formula::Reflect));
+            let lid = through(&centred.closing, &beyond);
+            centred.start = Table::join(width, &[&centred.start, &lid]);
             (outer, factor) = centred.outer(facets, meter)?;
         }
         let (rows, centre) = (&outer.proper, &centred.centre);

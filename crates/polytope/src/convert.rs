@@ -3,7 +3,7 @@
 use exact::integer::{self, IBig};
 
 use crate::Result;
-use crate::cone::Cone;
+use crate::cone::{Cone, Faces};
 use crate::error::Meter;
 use crate::incidence::Incidence;
 use crate::numbers::{Formula, Frame, Table, reduced};
@@ -30,7 +30,7 @@ impl Side {
     }
 
     /// The rows of `table` that these indices name.
-    fn chosen(table: &Table, proper: Vec<usize>, linear: Vec<usize>) -> Self {
+    pub fn chosen(table: &Table, proper: Vec<usize>, linear: Vec<usize>) -> Self {
         Self { proper: table.select(proper), linear: table.select(linear) }
     }
 }
@@ -43,15 +43,6 @@ pub(crate) struct Lattice {
     /// The number of facets.
     pub facets: usize,
     pub is_flat: bool,
-}
-
-/// The facets of a set that is not empty, and how its generators lie on them.
-pub(crate) struct Walls {
-    /// Includes the face at infinity, where that is a facet of the set's cone.
-    pub facets: Side,
-    pub facets_of: Incidence,
-    /// For each generator, whether it is a point.
-    pub is_point: Vec<bool>,
 }
 
 /// The halfspaces of `table`, after the one that makes them a cone.
@@ -80,25 +71,19 @@ pub(crate) fn generators_of(halfspaces: &Table, meter: &mut Meter) -> Result<Opt
     Ok(cut(&homogeneous(halfspaces), meter)?.map(|(mut cone, _)| rays(&mut cone)))
 }
 
-impl Walls {
-    pub fn new(halfspaces: &Table, meter: &mut Meter) -> Result<Option<Self>> {
-        let table = homogeneous(halfspaces);
-        Ok(cut(&table, meter)?.map(|(mut cone, is_point)| {
-            let faces = cone.faces();
-            let facets = Side::chosen(&table, faces.facets, faces.equalities);
-            Self { facets, facets_of: faces.incidence, is_point }
-        }))
-    }
+/// The facets of a cone of halfspaces and which of its rays are points. `None` for an empty set.
+pub(crate) fn walls(table: &Table, meter: &mut Meter) -> Result<Option<(Faces, Vec<bool>)>> {
+    Ok(cut(table, meter)?.map(|(mut cone, is_point)| (cone.faces(), is_point)))
+}
 
-    /// The facets without the face at infinity, which is the one that holds no point.
-    pub fn finite(self) -> Side {
-        let mut is_finite = vec![false; self.facets.proper.len()];
-        for (facets, _) in self.facets_of.iter().zip(self.is_point).filter(|pair| pair.1) {
-            facets.iter().for_each(|&facet| is_finite[facet as usize] = true);
-        }
-        let proper = self.facets.proper.select((0..is_finite.len()).filter(|&i| is_finite[i]));
-        Side { proper, ..self.facets }
+/// The facets that hold a point, which are all but the face at infinity, in rising order.
+pub(crate) fn finite(facets_of: &Incidence, is_point: &[bool]) -> Vec<usize> {
+    let mut is_finite = Vec::new();
+    for &facet in facets_of.iter().zip(is_point).filter(|pair| *pair.1).flat_map(|pair| pair.0) {
+        is_finite.resize(is_finite.len().max(facet as usize + 1), false);
+        is_finite[facet as usize] = true;
     }
+    (0..is_finite.len()).filter(|&facet| is_finite[facet]).collect()
 }
 
 impl Lattice {
@@ -124,7 +109,7 @@ impl Lattice {
 }
 
 /// The rays of a cone of generators that are facets, without the face at infinity.
-pub(crate) fn finite_facets(cone: &mut Cone, is_finite: impl Fn(&[u32]) -> bool) -> Side {
+fn finite_facets(cone: &mut Cone, is_finite: impl Fn(&[u32]) -> bool) -> Side {
     let finite: Vec<u32> = cone.alive().filter(|&ray| is_finite(cone.rows_of(ray))).collect();
     Side { proper: cone.vectors(&finite), linear: cone.frame().lines.clone() }
 }
@@ -154,15 +139,27 @@ pub(crate) fn facets_of_sum(parts: &[Table; 2], meter: &mut Meter) -> Result<Sid
     Ok(facets.apply(|table| table.map_alone(Formula::Midsection)))
 }
 
+/// The facets and the equalities among the rows of a [`homogeneous`] table. `None` for an empty set.
+pub(crate) fn essential_rows(
+    table: &Table,
+    meter: &mut Meter,
+) -> Result<Option<(Vec<usize>, Vec<usize>)>> {
+    if table.width() > FEW_DIMENSIONS + 1 {
+        return Program::new(table, meter)?
+            .map(|program| program.essential_rows(meter))
+            .transpose();
+    }
+    Ok(walls(table, meter)?.map(|(faces, is_point)| {
+        let places = finite(&faces.incidence, &is_point).into_iter();
+        (places.map(|place| faces.facets[place]).collect(), faces.equalities)
+    }))
+}
+
 /// The halfspaces that a set cannot do without. `None` for an empty set.
 pub(crate) fn essential_halfspaces(halfspaces: &Table, meter: &mut Meter) -> Result<Option<Side>> {
-    if halfspaces.width() <= FEW_DIMENSIONS + 1 {
-        return Ok(Walls::new(halfspaces, meter)?.map(Walls::finite));
-    }
     let table = homogeneous(halfspaces);
-    let Some(program) = Program::new(&table, meter)? else { return Ok(None) };
-    let (facets, equalities) = program.essential_rows(meter)?;
-    Ok(Some(Side::chosen(&table, facets, equalities)))
+    Ok(essential_rows(&table, meter)?
+        .map(|(facets, equalities)| Side::chosen(&table, facets, equalities)))
 }
 
 /// The generators that a set cannot do without. They include a point.

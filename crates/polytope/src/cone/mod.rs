@@ -9,15 +9,18 @@ mod cut;
 mod edges;
 mod faces;
 mod signs;
+mod ties;
 
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::BinaryHeap;
 
+pub(crate) use faces::Faces;
 pub(crate) use signs::exact_ray;
+pub(crate) use ties::Ties;
 
 use crate::Result;
 use crate::error::Meter;
 use crate::incidence::List;
-use crate::numbers::{Exact, Frame, Inverse, Table, dot, largest, reduced, unrolled};
+use crate::numbers::{Exact, Frame, Inverse, Table, dot, largest, unrolled};
 
 /// Rows are tried against this many rays at once.
 const BLOCK: usize = 8;
@@ -77,6 +80,7 @@ pub(crate) struct Cone {
     /// How many cuts were made.
     cuts: u32,
     meter: Meter,
+    ties: Ties,
     scratch: cut::Scratch,
     edges: edges::Scratch,
     /// Room for solving one ray.
@@ -87,7 +91,10 @@ impl Cone {
     /// See [`Frame::new`] for the first two arguments.
     pub fn new(table: &Table, reserved: usize, meter: &mut Meter) -> Result<Self> {
         let mut frame = Frame::new(table, reserved);
-        let mut equalities = opposed_rows(&frame);
+        // Starting inside the subspace of plain equalities saves building a much larger cone around it.
+        let opposites = (frame.rows.width >= SEEK_EQUALITIES).then(|| frame.rows.opposites());
+        let mut equalities: Vec<usize> = opposites.iter().flatten().map(|pair| pair.0).collect();
+        equalities.sort_unstable();
         if !equalities.is_empty() {
             frame.complete_basis(&equalities);
             equalities.retain(|row| frame.basis.contains(row));
@@ -102,6 +109,7 @@ impl Cone {
             queue: BinaryHeap::new(),
             cuts: 0,
             meter: *meter,
+            ties: Ties::default(),
             scratch: cut::Scratch::default(),
             edges: edges::Scratch::default(),
             system: Vec::new(),
@@ -325,29 +333,4 @@ impl Cone {
     pub fn frame(&self) -> &Frame {
         &self.frame
     }
-}
-
-/// One row of each pair that is plainly an equality. Starting inside their subspace saves building
-/// a much larger cone around it.
-fn opposed_rows(frame: &Frame) -> Vec<usize> {
-    let rows = &frame.rows;
-    if rows.width < SEEK_EQUALITIES {
-        return Vec::new();
-    }
-    let probe: Vec<f64> =
-        (0..rows.stride).map(|j| (j as f64 + std::f64::consts::PI).sqrt()).collect();
-    let (mut seen, mut found) = (HashMap::new(), Vec::new());
-    for (index, row) in rows.iter().enumerate() {
-        let key = dot(row, &probe) as f32;
-        if let Some(&other) = seen.get(&(-key).to_bits()) {
-            let opposite = reduced(rows.exact(other).iter().map(|x| -x).collect());
-            if reduced(rows.exact(index).to_vec()) == opposite {
-                found.push(other);
-                seen.remove(&(-key).to_bits());
-            }
-        }
-        seen.insert(key.to_bits(), index);
-    }
-    found.sort_unstable();
-    found
 }

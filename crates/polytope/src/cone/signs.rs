@@ -73,6 +73,9 @@ impl Cone {
 
     #[cold]
     pub(super) fn doubtful_side(&mut self, row: u32, ray: u32) -> (f64, i8) {
+        if self.is_tied(row, ray) {
+            return (0.0, 0);
+        }
         if !self.rays[ray as usize].solved {
             self.solve(ray);
             return self.side(row, ray);

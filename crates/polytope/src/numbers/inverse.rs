@@ -54,9 +54,9 @@ impl Inverse {
     /// For each column, a bound on the error of its entries. `None` unless the exact rows are proved
     /// independent.
     ///
-    /// With `R = I - MX` and `‖R‖ < 1/2`, the error `M⁻¹R` is at most `2‖X‖` times a column of `R`.
+    /// With `R = I - MX`, the error `M⁻¹R` is at most `‖X‖ / (1 - ‖R‖)` times a column of `R`.
     pub fn errors(&self, rows: &Rows, basis: &[usize]) -> Option<Vec<f64>> {
-        let (mut norm, mut total) = (0.0, 0.0);
+        let (mut sums, mut total) = (vec![0.0; self.stride], 0.0);
         let mut errors = Vec::with_capacity(basis.len());
         for (j, column) in self.columns.chunks_exact(self.stride).enumerate() {
             let size = largest(column.iter().copied());
@@ -64,10 +64,12 @@ impl Inverse {
                 |(i, &row): (usize, &usize)| dot(rows.get(row), column) - f64::from(i == j);
             let error = largest(basis.iter().enumerate().map(residual)) + rows.noise * size;
             errors.push(error);
-            norm += size;
+            sums.iter_mut().zip(column).for_each(|(sum, x)| *sum += x.abs());
             total += error;
         }
-        errors.iter_mut().for_each(|error| *error *= 2.0 * norm);
+        // The extra hundredth covers the rounding of the bound itself.
+        let norm = 1.01 * largest(sums) / (1.0 - total);
+        errors.iter_mut().for_each(|error| *error *= norm);
         (total < 0.4 && self.columns.iter().all(|x| x.is_finite())).then_some(errors)
     }
 }

@@ -17,8 +17,11 @@ const RECOGNIZABLE: f64 = 1e-5;
 /// cube's corner is 1 and not 0.9999999999999999.
 const FEW: usize = 128;
 
-/// So are any vectors, if solving for them all takes about this many multiplications or fewer.
-const TINY: usize = 2000;
+/// That is done if it takes no more multiplications than this.
+const SHORT_COST: usize = 100_000;
+
+/// And so it is for any vectors, if it takes no more than this.
+const TINY_COST: usize = 2000;
 
 /// Integers of this many bits are floats.
 const MANTISSA_BITS: usize = f64::MANTISSA_DIGITS as usize;
@@ -27,7 +30,8 @@ impl Table {
     /// Calls `each` with the floats of each vector. A point gets the first entry 1.
     fn round(&self, points: bool, mut each: impl FnMut(&[f64])) -> Result<()> {
         let units = powers(&balance(self));
-        let tidy = self.is_short() && self.len() <= FEW || self.len() * self.width().pow(3) <= TINY;
+        let affordable = if self.is_short() && self.len() <= FEW { SHORT_COST } else { TINY_COST };
+        let tidy = self.exact_cost() <= affordable;
         let mut floats = Vec::with_capacity(self.width());
         for i in 0..self.len() {
             let (vector, point) = (self.get(i), points && self.is_point(i));

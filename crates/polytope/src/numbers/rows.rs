@@ -1,14 +1,16 @@
 //! Vectors laid out for fast products with a known error.
 
+use std::collections::HashMap;
+
 use exact::integer::IBig;
 
-use super::{Estimate, Exact, Table, rounded};
+use super::{Estimate, Exact, Table, reduced, rounded};
 
 /// Rows are padded with zeros to a multiple of this, so that loops over them vectorize.
 const LANES: usize = 4;
 
 /// A row whose error is a larger share of its length is rounded afresh from its exact value.
-const BLURRED: f64 = 1e-11;
+const BLURRED: f64 = 1e-10;
 
 /// How many vectors are looked at to guess the units.
 const SAMPLE: usize = 24;
@@ -181,6 +183,27 @@ impl Rows {
     /// All the rows, in the units of their tables.
     pub fn table(&self) -> Table {
         Table::join(self.width, &self.batches.iter().map(|batch| &batch.1).collect::<Vec<_>>())
+    }
+
+    /// Pairs of rows, the earlier first, that are exactly opposite. No row is in two pairs.
+    pub fn opposites(&self) -> Vec<(usize, usize)> {
+        let probe: Vec<f64> =
+            (0..self.stride).map(|j| (j as f64 + std::f64::consts::PI).sqrt()).collect();
+        let (mut seen, mut found) = (HashMap::new(), Vec::new());
+        for (index, row) in self.iter().enumerate() {
+            let key = dot(row, &probe) as f32;
+            let is_opposite = |&other: &usize| {
+                let opposite = reduced(self.exact(other).iter().map(|x| -x).collect());
+                reduced(self.exact(index).to_vec()) == opposite
+            };
+            if let Some(other) = seen.get(&(-key).to_bits()).copied().filter(is_opposite) {
+                found.push((other, index));
+                seen.remove(&(-key).to_bits());
+            } else {
+                seen.insert(key.to_bits(), index);
+            }
+        }
+        found
     }
 
     pub fn units(&self) -> &[f64] {

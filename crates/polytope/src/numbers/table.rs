@@ -33,6 +33,8 @@ struct Contents {
     recipe: Recipe,
     known: OnceLock<Vec<OnceLock<Exact>>>,
     depth: usize,
+    /// The largest width of this table and those that it was made from.
+    widest: usize,
     origin: Origin,
 }
 
@@ -47,7 +49,7 @@ struct Origin {
 impl Table {
     fn root(width: usize, entries: Vec<Estimate>, origin: Origin, recipe: Recipe) -> Self {
         let known = OnceLock::new();
-        Self(Arc::new(Contents { width, entries, recipe, known, depth: 0, origin }))
+        Self(Arc::new(Contents { width, entries, recipe, known, depth: 0, widest: width, origin }))
     }
 
     pub fn empty(width: usize) -> Self {
@@ -117,10 +119,11 @@ impl Table {
         if depth > MAX_DEPTH {
             return Self::from_integers(width, (0..entries.len() / width).map(recipe).collect());
         }
+        let widest = parents.iter().map(|parent| parent.0.widest).fold(width, usize::max);
         let short = parents.iter().all(|parent| parent.is_short());
         let origin = Origin { short, given: copied && parents.iter().all(|p| p.is_given()) };
         let (recipe, known): (Recipe, _) = (Box::new(move |i, _| recipe(i)), OnceLock::new());
-        Self(Arc::new(Contents { width, entries, recipe, known, depth, origin }))
+        Self(Arc::new(Contents { width, entries, recipe, known, depth, widest, origin }))
     }
 
     /// One table after another.
@@ -207,6 +210,12 @@ impl Table {
 
     pub fn is_short(&self) -> bool {
         self.0.origin.short
+    }
+
+    /// About how many multiplications the exact values of all the vectors take. Integers grow along a
+    /// chain of recipes, so after the first few each counts for more.
+    pub fn exact_cost(&self) -> usize {
+        (self.len() * self.0.widest.pow(3)).saturating_mul((self.0.depth / 8 + 1).pow(3))
     }
 
     pub fn is_given(&self) -> bool {

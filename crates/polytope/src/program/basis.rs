@@ -4,6 +4,7 @@
 //! each other column is the edge on which all rows but one stay tight.
 
 use std::cmp::Ordering;
+use std::collections::HashMap;
 
 use exact::integer::{self, Elimination, IBig};
 
@@ -12,7 +13,7 @@ use crate::error::Meter;
 use crate::numbers::{Inverse, Rows, Table, dot, largest, reduced};
 
 /// A column whose error is a larger share of its size is handed out in integers.
-const BLURRED: f64 = 1e-11;
+const BLURRED: f64 = 1e-9;
 
 /// Covers the rounding of an error bound.
 const ROUND_UP: f64 = 1.02;
@@ -46,6 +47,8 @@ impl Vector {
 #[derive(Clone)]
 pub(super) struct Basis {
     pub rows: Rows,
+    /// For each half of a plain equality, the other half.
+    opposites: HashMap<usize, usize>,
     /// The row in each place.
     held: Vec<usize>,
     inverse: Inverse,
@@ -64,7 +67,9 @@ impl Basis {
     /// `independent` are as many independent rows as there are columns.
     pub fn new(rows: Rows, independent: Vec<usize>) -> Self {
         let (width, inverse) = (rows.width, Inverse::new(&rows, &independent));
+        let pairs = rows.opposites().into_iter();
         let mut basis = Self {
+            opposites: pairs.flat_map(|(a, b)| [(a, b), (b, a)]).collect(),
             rows,
             held: independent,
             inverse,
@@ -84,6 +89,10 @@ impl Basis {
 
     pub fn place_of(&self, row: usize) -> Option<usize> {
         self.held.iter().position(|&held| held == row)
+    }
+
+    pub fn opposite(&self, row: usize) -> Option<usize> {
+        self.opposites.get(&row).copied()
     }
 
     /// Takes in as many of `rows` as are independent, and keeps old rows in the other places.
@@ -194,10 +203,14 @@ impl Basis {
     #[cold]
     fn doubtful_sign(&mut self, vector: &Vector, place: usize) -> Ordering {
         let exact = match vector {
-            Vector::Row(row) => match self.place_of(*row) {
-                Some(own) => return (own == place).cmp(&false),
-                None => self.rows.exact(*row).clone(),
-            },
+            Vector::Row(row) => {
+                if let Some(own) = self.place_of(*row) {
+                    return (own == place).cmp(&false);
+                } else if let Some(own) = self.opposite(*row).and_then(|row| self.place_of(row)) {
+                    return false.cmp(&(own == place));
+                }
+                self.rows.exact(*row).clone()
+            }
             Vector::Other { table, .. } => table.exact(0).clone(),
         };
         self.work += exact.len() * self.exact_cost();

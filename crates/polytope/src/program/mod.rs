@@ -43,6 +43,8 @@ pub(crate) struct Program {
     guide: Guide,
     /// The rows that this solve has met, in the order in which the least-index rule prefers them.
     order: Vec<usize>,
+    /// See [`Self::tight_rows`].
+    tight: Vec<u32>,
 }
 
 impl Program {
@@ -54,7 +56,13 @@ impl Program {
         // This objective is bounded and has its least value at a vertex, which later solves start from.
         let sum = |j: usize| held.iter().map(|&row| rows.get(row)[j]).sum();
         let objective: Vec<f64> = (0..rows.width).map(sum).collect();
-        let mut program = Self { guide: Guide::new(rows, held), frame, basis, order: Vec::new() };
+        let mut program = Self {
+            guide: Guide::new(rows, held),
+            frame,
+            basis,
+            order: Vec::new(),
+            tight: Vec::new(),
+        };
         program.follow_guide(&objective, meter, |_, _| false)?;
         let end = program.criss_cross(&Vector::Row(0), Goal::Least, meter)?;
         Ok((end != End::Empty).then_some(program))
@@ -85,6 +93,30 @@ impl Program {
         self.search(table, index, Goal::Sign, meter)
     }
 
+    /// A vertex at which the product with `table[index]` is low, and likely least. `None` where
+    /// floating point does not find one.
+    pub fn low_vertex(
+        &mut self,
+        table: &Table,
+        index: usize,
+        meter: &mut Meter,
+    ) -> Result<Option<Table>> {
+        let values: Vec<f64> = table.get(index).iter().map(|x| x.value).collect();
+        if !values.iter().all(|x| x.is_finite()) {
+            return Ok(None);
+        }
+        let rounded = self.frame.enter(&Table::from_floats(values.len(), values));
+        let objective = Vector::new(&self.basis.rows, rounded).floats(&self.basis.rows).to_vec();
+        self.follow_guide(&objective, meter, |_, _| false)?;
+        self.order.clear();
+        Ok(self.blocking(0, 1..self.basis.rows.len()).is_none().then(|| self.generator(0)))
+    }
+
+    /// Independent rows that the last point or ray lies on, in rising order.
+    pub fn tight_rows(&self) -> &[u32] {
+        &self.tight
+    }
+
     fn search(
         &mut self,
         table: &Table,
@@ -93,6 +125,7 @@ impl Program {
         meter: &mut Meter,
     ) -> Result<Option<Table>> {
         if let Some(line) = falling_line(table, index, self.lines()) {
+            self.tight.clear();
             return Ok(Some(line));
         }
         let objective = Vector::new(&self.basis.rows, self.frame.enter(&table.select([index])));
@@ -103,6 +136,9 @@ impl Program {
     }
 
     fn generator(&mut self, place: usize) -> Table {
+        self.tight = self.basis.held().iter().map(|&row| row as u32).collect();
+        self.tight.swap_remove(place);
+        self.tight.sort_unstable();
         self.frame.leave(self.basis.column(place))
     }
 

@@ -48,6 +48,10 @@ impl Program {
         let (mut open, mut flat) = (self.tight(1..self.basis.rows.len(), 0), Vec::new());
         let table = self.basis.rows.table();
         while let Some(row) = open.pop() {
+            if self.basis.opposite(row).is_some() {
+                flat.push(row);
+                continue;
+            }
             let opposite = Vector::new(&self.basis.rows, table.select([row]).negated());
             match self.solve(&opposite, Goal::Sign, meter)? {
                 End::At(place) => open = self.tight(open, place),

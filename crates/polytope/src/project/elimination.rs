@@ -1,7 +1,10 @@
-//! Fourier-Motzkin elimination of the columns from `kept` on, in two ways of avoiding spare rows.
+//! Fourier-Motzkin elimination of the columns from `kept` on.
+//!
+//! The sum of a facet above and a facet below is a facet of the shadow just when the two meet in a
+//! ridge. Only those sums are kept, so no step leaves a spare row. The ridges are found in two ways.
 
 use crate::Result;
-use crate::convert::{Side, Walls, essential_halfspaces};
+use crate::convert::{Side, essential_halfspaces, essential_rows, finite, homogeneous, walls};
 use crate::error::Meter;
 use crate::incidence::{Incidence, Subfaces};
 use crate::numbers::{Formula, Table, largest};
@@ -67,26 +70,36 @@ impl Step {
     }
 }
 
-/// Sums every pair of rows, and leaves it to linear programs to find the spare ones.
+/// Finds the ridges of each facet above as the essential rows within it.
 pub(super) fn with_programs(rows: &Table, kept: usize, meter: &mut Meter) -> Result<Option<Side>> {
-    let mut rows = rows.clone();
-    while let Some(mut side) = essential_halfspaces(&rows, meter)? {
-        while let Some(fewer) = substitute(&side, kept, meter)? {
-            side = fewer;
-        }
-        let Some(step) = Step::cheapest(&side.proper, kept) else { return Ok(Some(side)) };
-        meter.check(step.above.len() * step.below.len())?;
-        let pairs = step.above.iter().flat_map(|&i| step.below.iter().map(move |&j| (i, j)));
-        rows = step.apply(&side, pairs.collect(), meter)?.table();
+    let Some(mut side) = essential_halfspaces(rows, meter)? else { return Ok(None) };
+    while let Some(fewer) = substitute(&side, kept, meter)? {
+        side = fewer;
     }
-    Ok(None)
+    while let Some(step) = Step::cheapest(&side.proper, kept) {
+        let (table, mut pairs) = (side.table(), Vec::new());
+        for &above in step.above.iter().filter(|_| !step.below.is_empty()) {
+            let others: Vec<usize> = (0..table.len()).filter(|&row| row != above).collect();
+            let sums = others.iter().map(|&row| (above, row)).collect();
+            let facet = table.combine(&table, sums, Formula::Eliminate(step.column));
+            meter.spend(table.len() * table.width() * ENTRY);
+            let found = essential_rows(&homogeneous(&without(&facet, step.column)), meter)?;
+            let ridges = found.unwrap_or_default().0.into_iter().map(|row| others[row - 1]);
+            let below = ridges.filter(|row| step.below.binary_search(row).is_ok());
+            pairs.extend(below.map(|below| (above, below)));
+            meter.check(pairs.len())?;
+        }
+        side = step.apply(&side, pairs, meter)?;
+    }
+    Ok(Some(side))
 }
 
-/// Sums just the pairs of facets that meet in a ridge. Each such sum is a facet of the shadow, and
-/// holds the generators that the two share.
+/// Finds the ridges from the generators on each facet. A sum holds those that its two facets share.
 pub(super) fn with_vertices(rows: &Table, kept: usize, meter: &mut Meter) -> Result<Option<Side>> {
-    let Some(walls) = Walls::new(rows, meter)? else { return Ok(None) };
-    let Walls { facets: mut side, mut facets_of, is_point } = walls;
+    let table = homogeneous(rows);
+    let Some((faces, is_point)) = walls(&table, meter)? else { return Ok(None) };
+    let (mut side, mut facets_of) =
+        (Side::chosen(&table, faces.facets, faces.equalities), faces.incidence);
     while let Some(fewer) = substitute(&side, kept, meter)? {
         side = fewer;
     }
@@ -111,5 +124,5 @@ pub(super) fn with_vertices(rows: &Table, kept: usize, meter: &mut Meter) -> Res
         }
         (side, facets_of) = (step.apply(&side, pairs, meter)?, next.transposed(is_point.len()));
     }
-    Ok(Some(Walls { facets: side, facets_of, is_point }.finite()))
+    Ok(Some(Side { proper: side.proper.select(finite(&facets_of, &is_point)), ..side }))
 }

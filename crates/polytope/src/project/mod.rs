@@ -2,6 +2,7 @@
 
 mod elimination;
 mod hull;
+mod weights;
 
 pub(crate) use elimination::substitute;
 
@@ -12,10 +13,14 @@ use crate::set::Source;
 use crate::{Error, Polytope, Result};
 
 /// The steps that the likeliest method gets before the others have a turn.
-const FIRST_TURN: u64 = 400_000_000;
+const FIRST_TURN: u64 = 2_000_000_000;
 
 /// Each other method gets this many times less, and each round is this many times longer.
-const GROWTH: u64 = 8;
+const GROWTH: u64 = 4;
+
+/// Where the set can have no more vertices than this, finding them is faster than growing a shadow
+/// in 1, 2, 3, 4, or 5 and more dimensions. Measured on random sets.
+const FEW_VERTICES: [f64; 5] = [0.0, 2e3, 1e4, 2e5, 1e6];
 
 /// How the shadow of a set of halfspaces is found. All methods give the same set.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,8 +30,8 @@ pub enum Projection {
     /// that is slow.
     #[default]
     Automatic,
-    /// Fourier-Motzkin elimination, with spare rows removed by linear programs after each
-    /// coordinate. Best when few coordinates go.
+    /// Fourier-Motzkin elimination, with linear programs to prune the sums of rows that would
+    /// be spare. Best when few coordinates go.
     FourierMotzkin,
     /// Grows the shadow from inside, with a linear program for each of its vertices and facets.
     /// Its cost follows the size of the answer. Best when few coordinates stay.
@@ -106,13 +111,18 @@ fn shadow(
 fn ranked(rows: &Table, kept: usize) -> [Projection; 3] {
     use Projection::{ConvexHull, FourierMotzkin, Vertices};
     let (dimension, stay) = (rows.width() - 1, kept - 1);
-    if stay <= 2 && dimension > 4 {
-        [ConvexHull, Vertices, FourierMotzkin]
-    } else if dimension <= 8 {
-        [Vertices, ConvexHull, FourierMotzkin]
-    } else if stay <= 5 {
-        [ConvexHull, FourierMotzkin, Vertices]
-    } else {
+    // The most vertices that so many rows can have, roughly: the upper bound theorem.
+    let (half, rows) = (dimension / 2, rows.len().max(dimension + 1) - dimension.div_ceil(2));
+    let vertices: f64 = (0..half).map(|k| (rows - k) as f64 / (k + 1) as f64).product();
+    if stay + 1 == dimension && dimension > 6 {
         [FourierMotzkin, Vertices, ConvexHull]
+    } else if vertices <= FEW_VERTICES[stay.min(FEW_VERTICES.len()) - 1]
+        || dimension <= 4 && stay > 1
+    {
+        [Vertices, ConvexHull, FourierMotzkin]
+    } else if stay > 4 && 2 * stay > dimension {
+        [FourierMotzkin, Vertices, ConvexHull]
+    } else {
+        [ConvexHull, FourierMotzkin, Vertices]
     }
 }

@@ -147,3 +147,13 @@ fn bad_arguments_are_errors() {
     ];
     assert_eq!(faults.iter().position(Option::is_none), None);
 }
+
+#[test]
+fn a_set_with_a_slanted_line_and_a_ray_has_a_solid_inner_approximation() -> Result<()> {
+    let bowl: Vec<f64> = (-4..=4).map(f64::from).flat_map(|t| [t, t * t, 0.0]).collect();
+    let set =
+        Polytope::from_generators(3, &bowl, &[0.0, 1.0, 0.0, 1.0, 3.0, 7.0, -1.0, -3.0, -7.0])?;
+    let inner = set.inner_approximation(4)?;
+    assert!(inner.is_subset(&set)? && inner.volume()? == f64::INFINITY);
+    Ok(())
+}

@@ -263,3 +263,24 @@ fn no_count_depends_on_units_or_on_distance_from_the_origin() {
         },
     );
 }
+
+#[test]
+fn the_methods_of_projection_agree_in_general_position_too() {
+    use Projection::{ConvexHull, FourierMotzkin, Vertices};
+    let case = |n| (vec(-1.0..1.0, n * n), vec(-1.0..1.0, n * (n + 3)), 0..=n + 3, 1..n);
+    for_all(3..=6, case, |n, (first, more, count, kept)| {
+        let g = [&first[..], &more[..count * n]].concat();
+        let set = Polytope::from_halfspaces(n, &g, &vec![1.0; n + count])?;
+        let keep: Vec<usize> = (0..kept).collect();
+        let expected = set.project_by(&keep, Vertices)?;
+        for method in [FourierMotzkin, ConvexHull] {
+            let (rows, own) =
+                (expected.halfspaces()?, set.project_by(&keep, method)?.halfspaces()?);
+            prop_assert_eq!(own.h.len(), rows.h.len());
+            let reach = expected.supports(&own.g)?;
+            // A rounded normal may tilt into a ray of the set.
+            prop_assert!(reach.iter().zip(&own.h).all(|(&r, &h)| near(r, h) || r == f64::INFINITY));
+        }
+        Ok(())
+    });
+}

@@ -281,7 +281,6 @@ pub fn run(arguments: Arguments, as_json: bool) -> Outcome {
     let files = paths.iter().map(|path| SetFile::read(path)).collect::<Result<Vec<_>, _>>()?;
     let matrix: Option<Matrix> = matrix_path.map(read_json).transpose()?;
 
-    let start = Instant::now();
     let shown = files.iter().find_map(SetFile::dimension);
     let shown = shown.or(matrix.as_ref().map(Matrix::columns)).or(operation.dimension());
     let budget = Budget { size: max_size, steps: max_steps };
@@ -306,6 +305,7 @@ pub fn run(arguments: Arguments, as_json: bool) -> Outcome {
         ));
     }
     let refused = |error| refusal(paths[0], error);
+    let start = Instant::now();
     let found = operation.apply(set, other, &matrix.unwrap_or_default()).map_err(refused)?;
     let seconds = start.elapsed().as_secs_f64();
 
