@@ -9,6 +9,7 @@ mod export;
 mod failures;
 mod manual;
 mod plant;
+mod polytope;
 mod readers;
 mod reports;
 mod robust_lqr;
