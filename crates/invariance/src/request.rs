@@ -9,6 +9,9 @@ use sysid_smi::ModelSet;
 use crate::MOST_EXPLICIT_STATES;
 use crate::frame::Frame;
 
+/// With more states and inputs together, the explicit method's polytopes have too many vertices.
+const MOST_EXPLICIT_PAIR: usize = 7;
+
 /// The choices of a design. The defaults suit any plant.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
@@ -155,6 +158,15 @@ impl Options {
             return fault(
                 "method",
                 format!("\"explicit\" takes up to {most} states, not {states}; use \"auto\""),
+            );
+        }
+        if self.method == Some(Method::Explicit) && states + inputs > MOST_EXPLICIT_PAIR {
+            let (most, size) = (MOST_EXPLICIT_PAIR, states + inputs);
+            return fault(
+                "method",
+                format!(
+                    "\"explicit\" takes up to {most} states and inputs together, not {size}; use \"auto\""
+                ),
             );
         }
         crate::frame::extent(&problem.state, "state")?;

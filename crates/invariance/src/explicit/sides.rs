@@ -45,9 +45,9 @@ impl From<Effort> for Budget {
             }
             Effort::Thorough => Self {
                 work: 30_000_000_000,
-                vertices: 200_000,
+                vertices: 100_000,
                 thinning: f64::INFINITY,
-                entries: 9,
+                entries: 8,
             },
         }
     }
