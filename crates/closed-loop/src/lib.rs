@@ -39,7 +39,7 @@ pub use pilot::{
     Action, Pilot, RunError, Settings, fixed_constraints, nominal_plant, pair_limits,
     target_is_outside,
 };
-pub use regulation::{sampled_plants, weights_from_limits};
+pub use regulation::{provable_decay, sampled_plants, weights_from_limits};
 pub use remedies::{Change, Remedies, Slower};
 pub use sampling::{Bias, Start, WithinSteps, every_start, least_scale, other_starts};
 pub use watch::{Replay, Watch};

@@ -1,7 +1,7 @@
 //! A problem's model set and limits, restated as a family of plants and LQR weights.
 
 use dense::Matrix;
-use domain_rand::{Models, Weights};
+use domain_rand::{Models, Options, Outcome, Weights};
 use invariance::bounding_box;
 use lti::Plant;
 use problem::{Bounds, Problem};
@@ -57,4 +57,33 @@ pub fn weights_from_limits(problem: &Problem) -> Result<Weights, problem::Error>
     noise.extend(problem.measured.iter().flat_map(variances));
     let r = Matrix::diagonal(&prices(&problem.input, "input")?);
     Ok(Weights { q: Matrix::diagonal(&q), r, noise: Matrix::diagonal(&noise) })
+}
+
+/// A decay to ask of the sampled models, such that their best gain can be proved to have the rate
+/// of `safe` on the whole set.
+///
+/// The best gain for the rate itself has a sampled pole on its edge, and fails the proof. So a few
+/// faster decays are tried, each with a safe design. If none is proved, the answer is the rate.
+pub fn provable_decay(
+    set: &ModelSet,
+    safe: &invariance::Options,
+    models: &Models,
+    weights: &Weights,
+    options: &Options,
+) -> f64 {
+    /// How many times shorter the samples' time constants are asked to be.
+    const SPEEDS: [f64; 5] = [1.03, 1.1, 1.25, 1.5, 2.0];
+    let Some(rate) = safe.rate else { return 1.0 };
+    let (mut options, mut safe) = (options.clone(), safe.clone());
+    for decay in SPEEDS.map(|speed| rate.powf(speed)) {
+        options.constraints.decay = decay;
+        let Ok(Outcome::Stabilized(best)) = domain_rand::design(models, weights, &options) else {
+            break;
+        };
+        safe.gain = Some(best.gain);
+        if invariance::design(set, &safe).is_ok() {
+            return decay;
+        }
+    }
+    rate
 }

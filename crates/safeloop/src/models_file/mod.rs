@@ -93,7 +93,7 @@ impl ModelsFile {
         } else if !keys.parameters.is_empty() && keys.a.is_none() {
             return refuse("`parameters` need `a` and `b` at the top of the file, with formulas");
         }
-        let (mut from_limits, mut decay) = (None, keys.constraints.decay);
+        let (mut from_limits, decay) = (None, keys.constraints.decay);
         let (source, states, inputs) = match (keys.models, keys.a, keys.b, problem) {
             (Some(listed), None, None, None) => {
                 let (models, names) = list(listed, sampling_time).map_err(in_file)?;
@@ -120,7 +120,7 @@ impl ModelsFile {
                     .map_err(|error| file.failure(&error))?;
                 let weights = closed_loop::weights_from_limits(&file.problem);
                 from_limits = Some(weights.map_err(|error| file.failure(&error))?);
-                decay = decay.or(file.design.rate);
+
                 let layout = file.problem.layout();
                 (Source::Problem(Box::new(Study::of(file)?)), layout.states(), layout.inputs)
             }

@@ -106,11 +106,14 @@ impl Tuning {
                 let draw = |count, seed, vertices| {
                     closed_loop::sampled_plants(&set, count, seed, vertices).map_err(in_file)
                 };
-                (
-                    draw(count, seed, true)?,
-                    (fresh > 0).then(|| draw(fresh, !seed, false)).transpose()?,
-                    Vec::new(),
-                )
+                let models = draw(count, seed, true)?;
+                if settings.decay.is_none() {
+                    progress.say("finding a gain whose rate can be proved");
+                    let safe = study.file.design.options();
+                    options.constraints.decay =
+                        closed_loop::provable_decay(&set, &safe, &models, &weights, &options);
+                }
+                (models, (fresh > 0).then(|| draw(fresh, !seed, false)).transpose()?, Vec::new())
             }
         };
 

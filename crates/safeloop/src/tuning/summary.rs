@@ -72,6 +72,7 @@ impl Tuning {
             "cost": design.cost(),
             "worst_cost": design.worst_cost(),
             "worst_radius": design.worst_radius,
+            "decay": self.options.constraints.decay,
             "models": self.models.len(),
             "iterations": design.iterations,
             "converged": design.converged,

@@ -174,3 +174,14 @@ fn bad_files_are_refused_with_their_place() {
             .says(&[phrase]);
     }
 }
+
+#[test]
+fn a_rate_in_the_problem_gets_the_margin_that_its_proof_needs() {
+    let folder = Folder::with(&[]);
+    folder.run("demo converter --write .").exits(0);
+    let found = folder.json("robust-lqr problem.toml --fresh 0");
+    folder
+        .write("problem.toml", format!("{}gain = {}", folder.read("problem.toml"), found["gain"]));
+    let design = folder.json("design problem.toml --out design.json");
+    assert_eq!((&design["gain"], &design["rate"]), (&found["gain"], &json!(0.6)));
+}
