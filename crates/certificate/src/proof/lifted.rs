@@ -3,6 +3,7 @@
 //! From any admitted point, the next state together with the plan moved on a step meets every row
 //! with two margins to spare. So the next state is in the set, and has a point to be admitted.
 
+use active_set::LinearProgram;
 use exact::Interval;
 use safety_filter::admission::MARGIN;
 
@@ -30,6 +31,18 @@ fn moved_on(set: &SafeSet, gain: &Enclosure, row: &[f64]) -> (Vec<Interval>, Vec
     (on_state, plan.collect())
 }
 
+/// Whether a point that a solver suggests is admitted. Multipliers prove anything of an empty set.
+fn has_a_point(set: &SafeSet, admitted: &Region) -> bool {
+    let mut solver = LinearProgram::new(set.rows.columns());
+    for (i, row) in set.rows.iter_rows().enumerate() {
+        solver.push_row(row, set.lower[i], set.upper[i]);
+    }
+    solver.maximize(&vec![0.0; set.rows.columns()]);
+    let mut values = set.rows.iter_rows().map(|row| exact::dot(row, solver.point())).enumerate();
+    values
+        .all(|(i, value)| admitted.lower[i] <= value.lower() && value.upper() <= admitted.upper[i])
+}
+
 pub fn check(
     draft: &Draft,
     lumping: &Lumping,
@@ -37,6 +50,7 @@ pub fn check(
     admitted: &Region,
 ) -> Result<(), Error> {
     let (basis, set) = (&*models.basis, &draft.safe_set);
+    Claim::Limits.needs(has_a_point(set, admitted), || "the safe set is empty".into())?;
     let errors = sides(&lumping.error);
     let outputs = (0..errors.len())
         .map(|i| output_row(basis, set, i, &points(lumping.model.row(i)), errors[i]));

@@ -3,11 +3,10 @@
 use dense::Matrix;
 use exact::Interval;
 use problem::{Bounds, Problem, Set};
-use safety_filter::Tables;
 use safety_filter::admission::{FAR, MARGIN, NEAR, SLOP};
 
-use super::enclosure::{self, ball, dot, points, rounding, sides};
-use super::region::Region;
+use super::enclosure::{self, ball, dot, rounding, sides};
+use super::region::{Region, widened};
 use super::shape::is_clamp;
 use crate::{Claim, Draft, Error, SafeSet};
 
@@ -54,11 +53,8 @@ fn highest(
     constant + region.highest_of(&direction)
 }
 
-pub fn check_limits(
-    draft: &Draft,
-    tables: &Tables<'_>,
-    admitted: &mut Region,
-) -> Result<(), Error> {
+/// Every admitted point keeps the limits on the true outputs and on the input's change.
+pub fn check_state_and_change(draft: &Draft, admitted: &mut Region) -> Result<(), Error> {
     let (problem, set, layout) = (&draft.problem, &draft.safe_set, draft.problem.layout());
 
     // The filter sees `y + v`, and the limits are on `y`.
@@ -70,54 +66,53 @@ pub fn check_limits(
             format!("row {i} of the state limits can reach {}", value.upper())
         })?;
     }
-    for (g, h) in
-        problem.input_change.iter().map(Set::from).collect::<Vec<_>>().iter().flat_map(Set::rows)
-    {
+    for (g, h) in problem.input_change.as_ref().map(Set::from).iter().flat_map(Set::rows) {
         let now = layout.input_at(0).zip(g.iter().copied());
-        let value = highest(
-            admitted,
-            set,
-            0,
-            now.chain(layout.input_at(1).zip(g.iter().map(|entry| -entry))),
-        );
-        Claim::Limits
-            .needs(value.upper() <= h, || format!("an input can change by {}", value.upper()))?;
+        let before = layout.input_at(1).zip(g.iter().map(|entry| -entry));
+        let value = highest(admitted, set, 0, now.chain(before)).upper();
+        Claim::Limits.needs(value <= h, || format!("an input can change by {value}"))?;
     }
+    Ok(())
+}
 
-    // Outside the safe set only the input's own rows are kept, so they alone must give its limits.
-    let states = layout.states();
-    let own = (set.state_rows..set.state_rows + set.input_rows)
-        .filter(|&i| set.rows.row(i)[..states].iter().all(|entry| *entry == 0.0));
-    let own: Vec<usize> = own.collect();
-    let rows = Matrix::from_fn(own.len(), layout.inputs, |k, j| set.rows[(own[k], states + j)]);
-    let pick = |bounds: &[f64]| own.iter().map(|&i| bounds[i]).collect();
-    let mut inputs = Region::new(rows, pick(&admitted.lower), pick(&admitted.upper))
-        .ok_or_else(|| Claim::Limits.fails("the input's own rows do not bound it"))?;
-    let central = points(&set.centre[states..]);
-    for (i, (g, h)) in problem.input.rows().enumerate() {
-        let value = highest(&mut inputs, set, states, layout.input_at(0).zip(g.iter().copied()));
-        // A clamp is exact. Its row need only be so near that clamping does not spoil an answer.
-        let slack = if is_clamp(g) {
-            dot(&points(g), &set.scale[states..]).magnitude() * (MARGIN + SLOP / 16.0)
-        } else {
-            0.0
-        };
-        let holds = value.upper() <= h + slack && dot(&central, g).upper() < h;
+/// Outside the safe set only the input's own rows are kept, so they alone must give its limits. The
+/// filter's last resort is the centre.
+///
+/// A limit that the filter keeps by clamping holds anyway, and its row may reach a hair beyond it.
+/// But the inputs that the proof of invariance counts on, a margin inside, must need no clamping.
+pub fn check_input(draft: &Draft) -> Result<(), Error> {
+    let (set, (inputs, states)) = (&draft.safe_set, draft.gain.shape());
+    let own: Vec<usize> = (set.state_rows..set.state_rows + set.input_rows)
+        .filter(|&i| set.rows.row(i)[..states].iter().all(|entry| *entry == 0.0))
+        .collect();
+    let region = |margin: f64| {
+        let rows = Matrix::from_fn(own.len(), inputs, |k, j| set.rows[(own[k], states + j)]);
+        let pick = |bounds: &[f64]| own.iter().map(|&i| bounds[i]).collect::<Vec<_>>();
+        let (lower, upper) = widened(&pick(&set.lower), &pick(&set.upper), margin);
+        Region::new(rows, lower, upper)
+            .ok_or_else(|| Claim::Limits.fails("the input's own rows leave it no room or no bound"))
+    };
+    let (mut outer, mut inner) = (region(MARGIN)?, region(-MARGIN)?);
+    for (i, (g, h)) in draft.problem.input.rows().enumerate() {
+        let most = |region| highest(region, set, states, (states..).zip(g.iter().copied())).upper();
+        let reached = most(&mut outer);
+        let hair = exact::dot(g, &set.scale[states..]).magnitude() * (MARGIN + SLOP / 16.0);
+        let holds = reached <= h || (is_clamp(g) && reached <= h + hair && most(&mut inner) <= h);
         Claim::Limits
-            .needs(holds, || format!("row {i} of the input limits can reach {}", value.upper()))?;
+            .needs(holds, || format!("row {i} of the input limits can reach {reached}"))?;
+        Claim::Limits.needs(exact::dot(g, &set.centre[states..]).upper() < h, || {
+            format!("the centre is not inside row {i} of the input limits")
+        })?;
     }
-    let clamped = tables.input_lower.iter().zip(tables.input_upper).all(|(low, high)| low < high);
-    Claim::Limits.needs(clamped, || "an input has no room".into())
+    Ok(())
 }
 
 /// The bounding box of the limits, over the whole state and then the input.
 pub fn bounding_box(problem: &Problem) -> Result<Bounds, Error> {
     let layout = problem.layout();
-    let sides_of = |set: &Set| match set.is_box() {
-        true => Ok(sides(&set.axis_bounds())),
-        false => Region::of(set)
-            .map(|region| region.sides)
-            .ok_or_else(|| Claim::Limits.fails("they are not bounded")),
+    let sides_of = |set: &Set| -> Result<_, Error> {
+        let region = Region::of(set).ok_or_else(|| Claim::Limits.fails("they are not bounded"))?;
+        Ok(if set.is_box() { sides(&set.axis_bounds()) } else { region.sides })
     };
     let (outputs, inputs) = (sides_of(&problem.state)?, sides_of(&problem.input)?);
     let measured = problem.measured.iter().flat_map(sides).collect();

@@ -48,7 +48,8 @@ pub fn verify(draft: &Draft, mut models: Models) -> Result<Findings, Error> {
     let mut admitted = Region::new(set.rows.clone(), lower, upper)
         .ok_or_else(|| Claim::Limits.fails("the safe set is empty or unbounded"))?;
     limits::check_rounding(set, &admitted)?;
-    limits::check_limits(draft, &tables.view(), &mut admitted)?;
+    limits::check_state_and_change(draft, &mut admitted)?;
+    limits::check_input(draft)?;
 
     let factors = match &draft.evidence {
         Evidence::Explicit { coupled } => {

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, clippy::unit_arg)]
 
+mod handmade;
 mod tamper;
 
 use certificate::{Claim, Design, Error, FORMAT, Method};

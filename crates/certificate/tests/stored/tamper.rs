@@ -9,7 +9,7 @@ use crate::FILES;
 /// A thousandth: ten thousand margins, and far less than anyone would see in a picture.
 const LITTLE: f64 = 1e-3;
 
-fn drafts() -> impl Iterator<Item = (&'static str, Draft)> {
+pub fn drafts() -> impl Iterator<Item = (&'static str, Draft)> {
     let read = |text: &str| {
         let file: serde_json::Value = serde_json::from_str(text).unwrap();
         serde_json::from_value(file["design"].clone()).unwrap()
@@ -17,7 +17,7 @@ fn drafts() -> impl Iterator<Item = (&'static str, Draft)> {
     FILES.into_iter().map(move |(name, text)| (name, read(text)))
 }
 
-fn objection(draft: Draft) -> Option<Claim> {
+pub fn objection(draft: Draft) -> Option<Claim> {
     match Design::prove(draft, Threads::ONE) {
         Err(Error::Unproved { claim, .. }) => Some(claim),
         _ => None,
