@@ -314,7 +314,9 @@ impl<'a> Step<'a> {
         }
         self.give(None, input);
         let own = tables.state_rows..tables.state_rows + tables.input_rows;
-        if !(within(input, f64::MAX) && rows_hold(tables, self.values, own, -SLOP)) {
+        // A design's proof covers the rounding of a row only for an input of this size.
+        let near = within(&self.choice[..tables.inputs], NEAR);
+        if !(near && rows_hold(tables, self.values, own, -SLOP)) {
             self.found.fill(0.0);
             self.give(None, input);
         }
