@@ -46,7 +46,8 @@ impl Design {
         Ok(Self(Arc::new(Proved { draft, nominal, findings })))
     }
 
-    /// Shows that the design is for this problem, and holds for every model that explains this log.
+    /// Shows that the design is for this problem, and holds for every model within its priors that
+    /// explains this log. It does not show that any model does, and listed models make no use of a log.
     ///
     /// # Errors
     /// If the problem differs from the stored one, or a stored sample is not a step of the log.
@@ -146,7 +147,7 @@ impl Design {
     }
 
     /// A box that holds the error of the nominal model's prediction of the outputs, for every model,
-    /// disturbance and sensor error, anywhere within the limits.
+    /// disturbance and sensor error, wherever what is measured and applied is within [`Self::limits`].
     pub fn prediction_error(&self) -> &Bounds {
         &self.0.findings.prediction_error
     }

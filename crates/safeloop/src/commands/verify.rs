@@ -34,6 +34,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     let start = Instant::now();
     let design = Design::from_json(&text).map_err(refused)?;
 
+    // Priors narrow the models that the steps allow, and listed models take their place.
+    let stated = design.problem().priors.is_some() || !design.problem().models.is_empty();
     let models = match &study {
         Some(study) => {
             study.file.require_sets()?;
@@ -45,7 +47,7 @@ pub fn run(arguments: Arguments) -> Outcome {
             study.identify(samples)?;
             format!("{source}, with the sets of {}", study.file.path.display())
         }
-        None if design.samples().is_empty() => "what the design states of its plant".into(),
+        None if stated => "what the design states of its plant".into(),
         None => format!("the {} stored in the design", counted(design.samples().len(), "step")),
     };
     let decay = design.decay();
