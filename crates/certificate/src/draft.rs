@@ -116,6 +116,10 @@ pub struct Lumping {
     pub model: Matrix,
     /// A box that holds the regressor, less its constant 1, wherever the filter admits an input.
     pub domain: Bounds,
+    /// A unit lower triangular `P`, if the box holds `P y` in place of the regressor's outputs `y`.
+    /// That fits signals which move together, as an output and its lag do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shear: Option<Matrix>,
     /// A partition of the domain's coordinates. Every corner of each block is tried.
     pub blocks: Vec<Vec<usize>>,
     /// The range of `(Θ - model) φ` over all models `Θ` and the domain, for each output.

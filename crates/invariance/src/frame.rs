@@ -8,12 +8,12 @@ use safety_filter::admission::MARGIN;
 use crate::noise::Noise;
 
 /// How far a limit's row is drawn in, so that it still holds when the verifier widens it.
-const INSET: f64 = 2.0 * MARGIN;
+pub(crate) const INSET: f64 = 2.0 * MARGIN;
 
 /// An entry that remembers a signal, or is a measured disturbance, has no limit of its own to keep.
 /// Its row is looser than the signal's by this share for each step of age, so that an input that
 /// was at its limit, or a load at the end of its range, leaves the state safe.
-pub(crate) const LOOSER: f64 = 1e-4;
+const LOOSER: f64 = 1e-4;
 
 /// A set thinner than this share of its extent has no room for the margins.
 const THINNEST: f64 = 1e-5;

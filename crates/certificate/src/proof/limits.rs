@@ -38,7 +38,7 @@ pub fn check_rounding(set: &SafeSet, admitted: &Region) -> Result<(), Error> {
 }
 
 /// An upper bound on `Σ weight · value` over a region of scaled values that starts at place `first`.
-fn highest(
+pub fn highest(
     region: &mut Region,
     set: &SafeSet,
     first: usize,

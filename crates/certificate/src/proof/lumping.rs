@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use dense::Matrix;
 use exact::Interval;
-use problem::Bounds;
+use problem::{Bounds, Layout};
 
-use super::enclosure::{self, dot, hull, sides};
+use super::enclosure::{self, Enclosure, dot, hull, points, sides};
+use super::limits::highest;
 use super::models::{Models, WORTH_A_THREAD};
 use super::region::Region;
 use crate::{Claim, Draft, Error, Lumping};
@@ -20,7 +21,7 @@ pub const LARGEST_BLOCK: usize = 16;
 /// Proved bounds on `(Θ - nominal) · corner`, for the corners of one block of coordinates.
 #[derive(Clone, Debug)]
 pub struct CornerBlock {
-    /// The corners, one in each row. Those of the first block include the centre of the box.
+    /// The corners in the domain's coordinates, one in each row. Those of the first block include the centre of the box.
     pub corners: Matrix,
     /// An upper bound for each output (row) and corner (column).
     pub highest: Matrix,
@@ -30,44 +31,58 @@ pub struct CornerBlock {
 
 #[derive(Debug)]
 pub(super) struct Corners {
-    domain: Bounds,
-    partition: Vec<Vec<usize>>,
+    key: (Bounds, Option<Matrix>, Vec<Vec<usize>>),
     blocks: Vec<CornerBlock>,
 }
 
+impl Lumping {
+    /// Whether the domain, its shear and its blocks fit the problem.
+    pub(super) fn fits(&self, layout: &Layout) -> bool {
+        let (size, outputs) =
+            (layout.regressors() - usize::from(layout.offset), layout.lags * layout.outputs);
+        let mut places = self.blocks.concat();
+        places.sort_unstable();
+        let triangular = |shear: &Matrix| {
+            let above = |i: usize| (i..outputs).all(|j| shear[(i, j)] == f64::from(i == j));
+            shear.shape() == (outputs, outputs) && shear.is_finite() && (0..outputs).all(above)
+        };
+        places.into_iter().eq(0..size)
+            && self.blocks.iter().all(|block| block.len() <= LARGEST_BLOCK)
+            && (self.domain.lower.len(), self.domain.upper.len()) == (size, size)
+            && sides(&self.domain).iter().all(|side| side.magnitude().is_finite())
+            && self.shear.iter().all(triangular)
+            && self.model.shape() == (layout.outputs, layout.regressors())
+    }
+
+    /// The regressor at a point of the domain, by forward substitution.
+    pub(super) fn regressor(&self, point: &[f64]) -> Vec<Interval> {
+        let mut regressor = points(point);
+        for (k, row) in self.shear.iter().flat_map(Matrix::iter_rows).enumerate() {
+            regressor[k] = regressor[k] - dot(&regressor[..k], &row[..k]);
+        }
+        regressor
+    }
+}
+
 impl Models {
-    /// Bounds the models at every corner of each block of a box of regressors. Costs one LP for each
+    /// Bounds the models at every corner of each block of a lumping's domain. Costs one LP for each
     /// output and corner, and is remembered for the next call.
     ///
     /// # Errors
-    /// Unless the blocks are a partition of the box's coordinates, each at most [`LARGEST_BLOCK`].
-    pub fn corners(
-        &mut self,
-        domain: &Bounds,
-        partition: &[Vec<usize>],
-    ) -> Result<&[CornerBlock], Error> {
-        let known = self
-            .corners
-            .take()
-            .filter(|known| known.domain == *domain && known.partition == partition);
-        let corners = match known {
-            Some(known) => known,
-            None => Arc::new(self.try_corners(domain, partition)?),
-        };
+    /// Unless the blocks are a partition of the box's coordinates, each at most [`LARGEST_BLOCK`],
+    /// and the other parts fit the problem.
+    pub fn corners(&mut self, lumping: &Lumping) -> Result<&[CornerBlock], Error> {
+        let fits = lumping.fits(&self.basis.layout);
+        Claim::Shape.needs(fits, || "the domain or its model does not fit the problem".into())?;
+        let key = (lumping.domain.clone(), lumping.shear.clone(), lumping.blocks.clone());
+        let known = self.corners.take().filter(|known| known.key == key);
+        let corners =
+            known.unwrap_or_else(|| Arc::new(Corners { key, blocks: self.try_corners(lumping) }));
         Ok(&self.corners.insert(corners).blocks)
     }
 
-    fn try_corners(&self, domain: &Bounds, partition: &[Vec<usize>]) -> Result<Corners, Error> {
-        let layout = self.basis.layout;
-        let size = layout.regressors() - usize::from(layout.offset);
-        let mut places = partition.concat();
-        places.sort_unstable();
-        let sound = places.into_iter().eq(0..size)
-            && partition.iter().all(|block| block.len() <= LARGEST_BLOCK)
-            && (domain.lower.len(), domain.upper.len()) == (size, size)
-            && sides(domain).iter().all(|side| side.magnitude().is_finite());
-        Claim::Shape.needs(sound, || "the domain or its blocks do not fit the problem".into())?;
-
+    fn try_corners(&self, lumping: &Lumping) -> Vec<CornerBlock> {
+        let (layout, domain, partition) = (self.basis.layout, &lumping.domain, &lumping.blocks);
         let sides = sides(domain);
         let centre: Vec<f64> =
             sides.iter().map(|side| side.midpoint()).chain(layout.offset.then_some(1.0)).collect();
@@ -80,87 +95,65 @@ impl Models {
                 match (up, symmetric) {
                     (None, true) => 0.0,
                     (None, false) => centre[j],
-                    (Some(up), true) => {
-                        if up {
-                            sides[j].radius()
-                        } else {
-                            -sides[j].radius()
-                        }
-                    }
-                    (Some(up), false) => {
-                        if up {
-                            sides[j].upper()
-                        } else {
-                            sides[j].lower()
-                        }
-                    }
+                    (Some(true), true) => sides[j].radius(),
+                    (Some(false), true) => -sides[j].radius(),
+                    (Some(true), false) => sides[j].upper(),
+                    (Some(false), false) => sides[j].lower(),
                 }
             });
             let count = corners.rows();
-            let highest = self.highest_at(&corners);
+            let highest = self.highest_at(lumping, &corners);
             // In a symmetric block, the corner with every bit flipped is the opposite one.
             let opposite = match symmetric {
                 true => Matrix::from_fn(layout.outputs, count, |i, corner| {
                     highest[(i, count - 1 - corner)]
                 }),
-                false => self.highest_at(&-&corners),
+                false => self.highest_at(lumping, &-&corners),
             };
             CornerBlock { corners, highest, lowest: -&opposite }
         });
-        Ok(Corners {
-            domain: domain.clone(),
-            partition: partition.to_vec(),
-            blocks: blocks.collect(),
-        })
+        blocks.collect()
     }
 
     /// In Gray-code order, one sign changes from each LP to the next.
-    fn highest_at(&self, corners: &Matrix) -> Matrix {
+    fn highest_at(&self, lumping: &Lumping, corners: &Matrix) -> Matrix {
         let (outputs, count) = (self.basis.layout.outputs, corners.rows());
+        let regressors = Enclosure {
+            rows: corners.iter_rows().map(|corner| lumping.regressor(corner)).collect(),
+        };
+        let (middles, slips) = (regressors.midpoint(), regressors.radius());
         let work = outputs * (count - 2.min(count)) * corners.columns().pow(3);
         let rows = self.threads.when(work > WORTH_A_THREAD).map(outputs, |i| {
             let (mut highest, mut row) = (self.highest(i), vec![f64::INFINITY; count]);
-            (0..count)
-                .map(|k| k ^ (k >> 1))
-                .for_each(|corner| row[corner] = highest(corners.row(corner)));
+            let gaps = self.basis.entries.rows[i].iter().zip(self.basis.reference.row(i));
+            let gaps: Vec<f64> = gaps.map(|(entry, own)| (*entry - *own).magnitude()).collect();
+            for k in (0..count).map(|k| k ^ (k >> 1)) {
+                row[k] = (exact::dot(&gaps, slips.row(k)) + highest(middles.row(k))).upper();
+            }
             row
         });
         Matrix::from_fn(outputs, count, |i, corner| rows[i][corner])
     }
 
-    /// A box that holds `(Θ - model) φ` for every model `Θ` and every `φ` in the domain.
+    /// A box that holds `(Θ - model) φ` for every model `Θ` and every `φ` of a lumping's domain.
     ///
     /// # Errors
-    /// As [`Self::corners`], or if `model` has the wrong shape.
-    pub fn model_error(
-        &mut self,
-        model: &Matrix,
-        domain: &Bounds,
-        partition: &[Vec<usize>],
-    ) -> Result<Bounds, Error> {
-        let basis = Arc::clone(&self.basis);
-        let fits = model.shape() == basis.reference.shape();
-        Claim::Shape.needs(fits, || "the plan's model does not fit the problem".into())?;
-        let blocks = self.corners(domain, partition)?;
+    /// As [`Self::corners`].
+    pub fn model_error(&mut self, lumping: &Lumping) -> Result<Bounds, Error> {
+        let (basis, model) = (Arc::clone(&self.basis), &lumping.model);
+        let blocks = self.corners(lumping)?;
+        let axes = Matrix::identity(model.columns());
+        let axes: Vec<_> = axes.iter_rows().map(|axis| lumping.regressor(axis)).collect();
         let errors = (0..model.rows()).map(|i| {
-            let shift: Vec<Interval> = basis
-                .reference
-                .row(i)
-                .iter()
-                .zip(model.row(i))
-                .map(|(a, b)| Interval::from(*a) - *b)
-                .collect();
+            let pairs = basis.reference.row(i).iter().zip(model.row(i));
+            let shift: Vec<Interval> = pairs.map(|(a, b)| Interval::from(*a) - *b).collect();
+            let shift: Vec<Interval> = axes.iter().map(|axis| dot(&shift, axis)).collect();
             let over_block = |block: &CornerBlock| {
                 let at = |(k, corner)| {
                     Interval::new(block.lowest[(i, k)], block.highest[(i, k)]) + dot(&shift, corner)
                 };
-                block
-                    .corners
-                    .iter_rows()
-                    .enumerate()
-                    .map(at)
-                    .reduce(hull)
-                    .unwrap_or(Interval::WHOLE)
+                let values = block.corners.iter_rows().enumerate().map(at);
+                values.reduce(hull).unwrap_or(Interval::WHOLE)
             };
             blocks.iter().map(over_block).sum()
         });
@@ -173,18 +166,23 @@ pub fn check(
     draft: &Draft,
     lumping: &Lumping,
     models: &mut Models,
-    admitted: &Region,
+    admitted: &mut Region,
 ) -> Result<(), Error> {
-    let Lumping { model, domain, blocks, error, .. } = lumping;
-    let proved = models.model_error(model, domain, blocks)?;
+    let (Lumping { domain, shear, error, .. }, set) = (lumping, &draft.safe_set);
+    let proved = models.model_error(lumping)?;
     let inside = |range: Interval, bounds: &Bounds, k: usize| {
         bounds.lower[k] <= range.lower() && range.upper() <= bounds.upper[k]
     };
-    let set = &draft.safe_set;
-    for (k, &place) in
-        models.basis.layout.regressor_places().iter().enumerate().take(domain.lower.len())
-    {
-        let reached = admitted.sides[place] * set.scale[place] + set.centre[place];
+    let places = models.basis.layout.regressor_places();
+    for (k, &place) in places.iter().enumerate().take(domain.lower.len()) {
+        let reached = match shear.as_ref().filter(|shear| k < shear.rows()) {
+            None => admitted.sides[place] * set.scale[place] + set.centre[place],
+            Some(shear) => {
+                let terms = |sign: f64| shear.row(k).iter().map(move |w| sign * w).enumerate();
+                let mut most = |sign| highest(admitted, set, 0, terms(sign)).upper();
+                Interval::new(-most(-1.0), most(1.0))
+            }
+        };
         Claim::ModelError.needs(inside(reached, domain, k), || {
             format!("entry {k} of the regressor can leave the domain")
         })?;

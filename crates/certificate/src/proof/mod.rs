@@ -58,7 +58,7 @@ pub fn verify(draft: &Draft, mut models: Models) -> Result<Findings, Error> {
             Some(factors)
         }
         Evidence::Lifted(lumping) => {
-            lumping::check(draft, lumping, &mut models, &admitted)?;
+            lumping::check(draft, lumping, &mut models, &mut admitted)?;
             lifted::check(draft, lumping, &models, &admitted)?;
             None
         }

@@ -35,18 +35,30 @@ impl Lumping {
         let states = layout.states();
         let fits = gain.shape() == (layout.inputs, states)
             && scale.len() == states + layout.inputs
-            && self.model.shape() == (layout.outputs, layout.regressors());
+            && self.fits(layout);
         let mut radii = fits.then(|| scale.to_vec())?;
         let places = layout.regressor_places().into_iter().filter(|&place| place < scale.len());
         for (k, place) in places.enumerate() {
             radii[place] =
                 half_width(*self.domain.lower.get(k)?, *self.domain.upper.get(k)?).lower();
         }
-        let on_states = &radii[..states];
+        // With a shear, the radii are those of `P y`. So its rows take the place of the identity's.
+        let (pair, mut on_states) =
+            (Matrix::identity(states).above(gain), radii[..states].to_vec());
+        let mut starts = pair.clone();
+        if let Some(shear) = &self.shear {
+            starts.set_block(0, 0, shear);
+            let edges = Matrix::diagonal(&radii[..shear.rows()]);
+            let edges: Vec<_> = edges.iter_rows().map(|edge| self.regressor(edge)).collect();
+            for (j, radius) in on_states.iter_mut().enumerate().take(shear.rows()) {
+                *radius =
+                    edges.iter().map(|edge| ball(edge[j].magnitude())).sum::<Interval>().upper();
+            }
+        }
+        let on_states = &on_states[..];
 
-        let starts = Matrix::identity(states).above(gain);
         let open = layout.expand(&self.model).block(0..states, 0..starts.rows());
-        let mut closed = Enclosure::from(&open).times(&Enclosure::from(&starts));
+        let mut closed = Enclosure::from(&open).times(&Enclosure::from(&pair));
         closed.rows.iter_mut().flatten().for_each(|entry| *entry = *entry / rate);
         // What the floating `F` leaves out acts as more error.
         let mut errors: Vec<Interval> =

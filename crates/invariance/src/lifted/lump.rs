@@ -5,6 +5,7 @@ use certificate::{CornerBlock, Lumping, Models};
 use dense::{Matrix, dot};
 use problem::Bounds;
 
+use super::domain::Domain;
 use crate::frame::Frame;
 use crate::request::Stop;
 
@@ -15,17 +16,9 @@ const SPARE: f64 = 1e-6;
 /// The size of the largest block that is tried.
 pub(super) const TIGHTEST: usize = 12;
 
-/// The box of the regressor, less its constant, that goes with a frame.
-pub(super) fn domain(frame: &Frame) -> Bounds {
-    let places = frame.layout.regressor_places();
-    let pick =
-        |bounds: &[f64]| places.iter().filter_map(|&place| bounds.get(place).copied()).collect();
-    Bounds { lower: pick(&frame.extent.lower), upper: pick(&frame.extent.upper) }
-}
-
 /// For each output and coordinate of the domain, the scaled error that this one entry can cause.
-pub(super) fn entry_errors(frame: &Frame, models: &Models) -> Matrix {
-    let ((lower, upper), radii) = (models.entries(), domain(frame).radii());
+fn entry_errors(frame: &Frame, models: &Models, domain: &Domain) -> Matrix {
+    let ((lower, upper), radii) = (models.entries(), domain.bounds.radii());
     Matrix::from_fn(lower.rows(), radii.len(), |i, j| {
         (upper[(i, j)] - lower[(i, j)]) / 2.0 * radii[j] / frame.scale[i]
     })
@@ -73,30 +66,43 @@ fn centre_block(block: &CornerBlock, own: &[usize], i: usize, shift: &mut [f64])
     }
 }
 
-/// The model whose error over the frame's extent is least, by blocks of at most `size` coordinates.
+/// The model whose error over the domain is least, by blocks of at most `size` coordinates.
 pub(super) fn lump(
     frame: &Frame,
+    domain: &Domain,
     models: &mut Models,
     nominal: &Matrix,
     size: usize,
 ) -> Result<Lumping, Stop> {
-    let (domain, blocks) = (domain(frame), partition(&entry_errors(frame, models), size));
+    let mut lumping = Lumping {
+        model: nominal.clone(),
+        domain: domain.bounds.clone(),
+        shear: domain.shear.clone(),
+        blocks: partition(&entry_errors(frame, models, domain), size),
+        error: Bounds::default(),
+        reasons: Vec::new(),
+    };
     let (lower, upper) = models.entries();
-    let corners = models.corners(&domain, &blocks)?;
+    let corners = models.corners(&lumping)?;
     let mut shift = Matrix::zeros(nominal.rows(), nominal.columns());
     for i in 0..nominal.rows() {
-        for (block, own) in corners.iter().zip(&blocks).rev() {
-            match own[..] {
-                [j] => shift[(i, j)] = lower[(i, j)].midpoint(upper[(i, j)]) - nominal[(i, j)],
+        for (block, own) in corners.iter().zip(&lumping.blocks).rev() {
+            match (&own[..], &domain.shear) {
+                (&[j], None) => {
+                    shift[(i, j)] = lower[(i, j)].midpoint(upper[(i, j)]) - nominal[(i, j)]
+                }
                 _ => centre_block(block, own, i, shift.row_mut(i)),
             }
         }
     }
-    let model = nominal + &shift;
-    let mut error = models.model_error(&model, &domain, &blocks)?;
+    if let Some(shear) = &domain.shear {
+        shift.set_block(0, 0, &(&shift.block(0..shift.rows(), 0..shear.rows()) * shear));
+    }
+    lumping.model = nominal + &shift;
+    let mut error = models.model_error(&lumping)?;
     for (i, radius) in error.radii().into_iter().enumerate() {
         let spare = SPARE * (radius + SPARE * frame.scale[i]);
         (error.lower[i], error.upper[i]) = (error.lower[i] - spare, error.upper[i] + spare);
     }
-    Ok(Lumping { model, domain, blocks, error, reasons: Vec::new() })
+    Ok(Lumping { error, ..lumping })
 }

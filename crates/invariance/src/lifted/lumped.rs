@@ -4,12 +4,11 @@
 //! that have room to spare are narrowed: the error of every output shrinks with them.
 
 use certificate::{Lumping, Models};
-use dense::Matrix;
-use problem::Bounds;
 
-use super::lump::{self, TIGHTEST, domain};
-use super::tube::Tube;
-use crate::frame::{Frame, Kind, LOOSER};
+use super::domain::Domain;
+use super::lump::{self, TIGHTEST};
+use super::tube::{Tube, reaches};
+use crate::frame::Frame;
 use crate::request::{Request, Stage, Stop};
 use crate::steady::{deepest_steady_state, plain_gain};
 
@@ -19,17 +18,29 @@ const BLOCKS: [(usize, f64); 3] = [(4, 0.05), (8, 0.25), (TIGHTEST, 0.8)];
 /// A block larger than this many corners, times the outputs and the squared regressors, is too slow.
 const MOST_WORK: usize = 60_000_000;
 
-/// Limits are narrowed while the noise takes more than this share of one of them.
+/// Limits are narrowed if the noise takes more than this share of one of them.
 const CROWDED: f64 = 0.99;
 
-/// A share that is this many times too large is beyond what a larger block or narrowing can mend.
+/// A share that is this many times too large is beyond what a larger block can mend.
 const HOPELESS: f64 = 3.0;
 
 /// The most rounds of narrowing.
-const ROUNDS: usize = 12;
+const ROUNDS: usize = 16;
 
-/// A round must lower the largest share by this part of its excess over [`CROWDED`].
+/// Until the tube fits, a round must lower the largest share by this part of its excess.
 const PROGRESS: f64 = 0.03;
+
+/// Once it fits, volume given up counts this many times as much as room won for steady states.
+const DEARNESS: f64 = 3.0;
+
+/// What a lumping is made from.
+#[derive(Clone)]
+struct Trial {
+    /// The frame, with no model error in its noise.
+    bare: Frame,
+    domain: Domain,
+    block: usize,
+}
 
 /// A plant with one model, whose noise includes the error of that model.
 pub(super) struct Lumped {
@@ -38,108 +49,84 @@ pub(super) struct Lumped {
     pub tube: Tube,
     /// The models, which remember the corners of this lumping.
     pub models: Models,
-    /// The frame before the model error was added to its noise.
-    bare: Frame,
-    block: usize,
+    trial: Trial,
 }
 
 impl Lumped {
-    fn new(
-        request: &Request<'_>,
-        bare: Frame,
-        mut models: Models,
-        block: usize,
-    ) -> Result<Self, Stop> {
+    fn new(request: &Request<'_>, trial: Trial, mut models: Models) -> Result<Self, Stop> {
         request.tell(Stage::Models)?;
-        let lumping = lump::lump(&bare, &mut models, request.models.nominal(), block)?;
-        let mut frame = bare.clone();
+        let (mut frame, nominal) = (trial.bare.clone(), request.models.nominal());
+        let lumping = lump::lump(&frame, &trial.domain, &mut models, nominal, trial.block)?;
         frame.noise.widen(0, &lumping.error, &frame.scale);
-        let tube = Tube::best(&frame, &frame.step(&lumping.model));
-        let tube = tube.ok_or(Stop::Empty { proved: false })?;
-        Ok(Self { frame, lumping, tube, models, bare, block })
+        let step = frame.step(&lumping.model);
+        let mut tube = Tube::best(&frame, &step).ok_or(Stop::Empty { proved: false })?;
+        if tube.worst() > CROWDED {
+            tube = tube.recentred(&mut frame, &step).unwrap_or(tube);
+        }
+        Ok(Self { frame, lumping, tube, models, trial })
     }
 
     /// The largest share of a limit that the noise would take if the model were known.
     fn worst_without_error(&self) -> f64 {
-        let step = self.bare.step(&self.lumping.model);
-        Tube::new(&self.bare, &step, self.tube.gain.clone()).map_or(0.0, |tube| tube.worst())
+        let (bare, gain) = (&self.trial.bare, self.tube.gain.clone());
+        Tube::new(bare, &bare.step(&self.lumping.model), gain).map_or(0.0, |tube| tube.worst())
     }
 
     pub fn search(request: &Request<'_>, models: Models) -> Result<Self, Stop> {
-        let mut frame = request.frame.clone();
-        let step = frame.step(request.models.nominal());
-        let rest = plain_gain(&step).and_then(|gain| deepest_steady_state(&frame, &step, &gain));
-        rest.iter().for_each(|pair| frame.recentre(pair));
-        let mut best = Self::new(request, frame, models, 1)?;
-        let layout = best.frame.layout;
-        let entries = domain(&best.frame).lower.len();
+        let mut bare = request.frame.clone();
+        let step = bare.step(request.models.nominal());
+        let rest = plain_gain(&step).and_then(|gain| deepest_steady_state(&bare, &step, &gain));
+        rest.iter().for_each(|pair| bare.recentre(pair));
+        let trial = Trial { domain: Domain::new(&bare, None), bare, block: 1 };
+        let entries = trial.domain.bounds.lower.len();
+        let mut best = Self::new(request, trial, models)?;
         for (block, share) in BLOCKS {
-            let own = best.worst_without_error();
-            let work = (layout.outputs * entries * entries) << block.min(entries);
-            let hopeful = own < 1.0 && (best.block == 1 || best.tube.worst() < HOPELESS);
-            if hopeful
-                && best.tube.worst() - own > share
-                && best.block < entries
-                && work <= MOST_WORK
-            {
-                best = Self::new(request, best.bare, best.models, block)?;
+            let (worst, own) = (best.tube.worst(), best.worst_without_error());
+            let work = (best.frame.layout.outputs * entries * entries) << block.min(entries);
+            let hopeful = best.trial.block == 1 || worst < HOPELESS;
+            if hopeful && worst - own > share && best.trial.block < entries && work <= MOST_WORK {
+                best = Self::new(request, Trial { block, ..best.trial }, best.models)?;
             }
         }
-        for _ in 0..ROUNDS {
-            let worst = best.tube.worst();
-            if !(CROWDED..HOPELESS).contains(&worst) || best.worst_without_error() > CROWDED {
-                break;
-            }
-            let next = Self::new(request, best.narrowed(), best.models.clone(), best.block)?;
-            if next.tube.worst() > worst - PROGRESS * (worst - CROWDED) {
-                break;
-            }
-            best = next;
+        if best.tube.worst() <= CROWDED {
+            return Ok(best);
         }
-        Ok(best)
+        let Some(domain) = Domain::sheared(&best.frame, request.models.samples()) else {
+            return best.narrowed(request);
+        };
+        let block = best.trial.block.min(BLOCKS[1].0);
+        let sheared = Trial { bare: best.trial.bare.clone(), domain, block };
+        let sheared = Self::new(request, sheared, best.models.clone())?.narrowed(request)?;
+        let plain = best.narrowed(request)?;
+        Ok(if sheared.improves_on(&plain) { sheared } else { plain })
     }
 
-    /// The frame with each output's and input's range narrowed about the centre, the more the less of it is taken.
-    fn narrowed(&self) -> Frame {
-        let (mut frame, layout) = (self.bare.clone(), self.bare.layout);
-        let axes = Matrix::identity(frame.scale.len());
-        let step = self.frame.step(&self.lumping.model);
-        let reaches =
-            super::tube::reaches(&self.frame, &step, &self.tube.gain, &axes).unwrap_or_default();
-        let (middles, Bounds { lower, upper }) = (frame.centre.clone(), &frame.extent);
-        let farther = |(j, middle): (usize, &f64)| (upper[j] - middle).max(middle - lower[j]);
-        let radii: Vec<f64> = middles.iter().enumerate().map(farther).collect();
-        let shares: Vec<f64> = reaches
-            .iter()
-            .enumerate()
-            .map(|(j, reach)| reach * frame.scale[j] / radii[j])
-            .collect();
-        // Volume is dear, so a round goes only as far toward equal shares as the excess calls for.
-        let worst = self.tube.worst();
-        let stride = (3.0 * (worst - CROWDED)).clamp(0.1, 0.5);
-        let outputs = (0..layout.lags)
-            .map(|age| (layout.output_at(0), layout.output_at(age), age, Kind::Output));
-        let inputs = (0..=layout.past_inputs())
-            .map(|age| (layout.input_at(0), layout.input_at(age), age, Kind::Input));
-        for (signals, places, age, kind) in outputs.chain(inputs) {
-            for (signal, place) in signals.zip(places) {
-                let share =
-                    shares.get(signal).map_or(1.0, |share| (share / worst).clamp(0.05, 1.0));
-                let (middle, radius) = (middles[signal], radii[signal] * share.powf(stride));
-                let kind = if age == 0 { kind } else { Kind::Memory };
-                for sign in [1.0, -1.0] {
-                    frame.add(
-                        [(place, sign)].into_iter(),
-                        sign * middle + radius,
-                        LOOSER * age as f64,
-                        kind,
-                    );
-                }
-                let reach = radius + LOOSER * (age + 1) as f64 * frame.scale[place];
-                frame.extent.lower[place] = frame.extent.lower[place].max(middle - reach);
-                frame.extent.upper[place] = frame.extent.upper[place].min(middle + reach);
-            }
+    fn improves_on(&self, other: &Self) -> bool {
+        let loss = |own: &Self| own.tube.loss() + DEARNESS * own.trial.domain.loss(&own.frame);
+        let (worst, before) = (self.tube.worst(), other.tube.worst());
+        match before > CROWDED {
+            true => worst < before - PROGRESS * (before - CROWDED),
+            false => worst <= CROWDED && loss(self) < loss(other),
         }
-        frame
+    }
+
+    /// Narrows each coordinate of the domain, the more the less of it the tube takes, for as long
+    /// as that helps.
+    fn narrowed(mut self, request: &Request<'_>) -> Result<Self, Stop> {
+        for _ in 0..ROUNDS {
+            let (frame, worst, mut trial) = (&self.frame, self.tube.worst(), self.trial.clone());
+            let (step, axes) = (frame.step(&self.lumping.model), trial.domain.axes(&trial.bare));
+            let taken = reaches(frame, &step, &self.tube.gain, &axes).unwrap_or_default();
+            let shares: Vec<f64> = taken.iter().map(|taken| taken / worst).collect();
+            // A round goes only as far toward equal shares as the excess calls for.
+            let stride = (3.0 * (worst - CROWDED)).clamp(0.15, 0.5);
+            trial.domain.narrow(&mut trial.bare, &shares, stride);
+            let next = Self::new(request, trial, self.models.clone())?;
+            if !next.improves_on(&self) {
+                break;
+            }
+            self = next;
+        }
+        Ok(self)
     }
 }

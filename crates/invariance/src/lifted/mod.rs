@@ -1,5 +1,6 @@
 //! The lifted method: a safe set for many states, with no vertices and no projection.
 
+mod domain;
 mod implication;
 mod lump;
 mod lumped;

@@ -3,7 +3,7 @@
 use dense::Matrix;
 
 use crate::frame::{Frame, Kind, Limit};
-use crate::steady::parts;
+use crate::steady::{SteadyStates, parts};
 
 /// A loop that needs more steps than this to forget a disturbance is too slow to plan for.
 const MOST_STEPS: usize = 20_000;
@@ -95,6 +95,15 @@ impl Tube {
         };
         let reaches = reaches(frame, step, &gain, &normals(frame))?;
         Some(Self { shares: frame.limits.iter().zip(reaches).map(share).collect(), gain })
+    }
+
+    /// Moves the frame's centre to the steady state that leaves this tube most room, if any does.
+    pub fn recentred(&self, frame: &mut Frame, step: &Matrix) -> Option<Self> {
+        let reaches =
+            frame.limits.iter().zip(&self.shares).map(|(limit, share)| share * room(limit));
+        let taken: Vec<(f64, f64)> = reaches.map(|reach| (-reach, reach)).collect();
+        frame.recentre(&SteadyStates::new(frame, step, &self.gain)?.deepest(frame, &taken)?);
+        Self::new(frame, step, self.gain.clone())
     }
 
     /// The largest share.

@@ -1,7 +1,7 @@
 //! The lifted method and its filter, against closed forms and laws.
 
 use active_set::{LinearProgram, Status as Solved};
-use certificate::{Design, Method};
+use certificate::{Design, Evidence, Method};
 use dense::{Matrix, Threads, dot};
 use invariance::{Error, Options};
 use problem::{Problem, Run, Samples, Set};
@@ -10,6 +10,9 @@ use rand_chacha::ChaCha8Rng;
 use safety_filter::admission::MARGIN;
 use safety_filter::{Guard, Status};
 use sysid_smi::ModelSet;
+
+use crate::adversary::Adversary;
+use crate::plants::Case;
 
 const PUSH: f64 = 0.004;
 
@@ -191,4 +194,33 @@ fn the_filter_recovers_from_just_outside_against_the_controller() {
         });
         assert!((1..12).contains(&outside.count()));
     }
+}
+
+/// A slow oven with one sensor: in its log, the temperature and its lag move almost as one.
+#[test]
+fn outputs_that_move_together_get_a_sheared_domain_that_withstands_the_adversary() {
+    let (truth, push) = (Matrix::from([[1.5, -0.51, 0.08, 0.08]]), 0.025);
+    let random = &mut ChaCha8Rng::seed_from_u64(5);
+    let (mut outputs, mut inputs) = (Matrix::zeros(2, 1), Matrix::zeros(1, 1));
+    for t in 1..100 {
+        inputs.push_row(&draw(random, 1, 1.0));
+        let state = [outputs[(t, 0)], outputs[(t - 1, 0)], inputs[(t - 1, 0)]];
+        outputs.push_row(&next(&truth, &state, inputs.row(t), &draw(random, 1, 0.75 * push)));
+    }
+    let unit = Set::around_origin(&[1.0]);
+    let mut problem = Problem::new(Set::around_origin(&[push]), unit.clone(), unit.clone());
+    problem.structure.lags = 2;
+    let case = Case {
+        samples: Samples::from_runs(&problem.layout(), &[Run::new(outputs, inputs)]).unwrap(),
+        problem,
+        truth,
+        pushes: vec![vec![push], vec![-push]],
+        outputs: unit.axis_bounds(),
+        inputs: unit.axis_bounds(),
+        method: Some(Method::Lifted),
+    };
+    let design = invariance::design(&case.models().unwrap(), &case.options()).unwrap();
+    assert!(matches!(&design.draft().evidence, Evidence::Lifted(own) if own.shear.is_some()));
+    assert!(design.decay().is_some() && reach(&design, &[1.0, 1.0, 0.0]) > 0.8);
+    assert!(Adversary::new(&case, &design, 0).attack(30));
 }
