@@ -56,6 +56,7 @@ fn an_empty_set_is_refused_though_anything_is_true_of_its_points() {
     draft.safe_set.holds = vec![0.0];
     draft.safe_set.lower[3..].copy_from_slice(&[f64::NEG_INFINITY, 0.5]);
     draft.evidence = Evidence::Lifted(Lumping {
+        shear: None,
         model: draft.model.clone(),
         domain: Bounds { lower: vec![-2.0; 2], upper: vec![2.0; 2] },
         blocks: vec![vec![0, 1]],

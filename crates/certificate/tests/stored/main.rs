@@ -13,13 +13,14 @@ macro_rules! stored {
 }
 
 /// These files are never written again. A new format gets a folder of its own.
-const FILES: [(&str, &str); 6] = stored![
+const FILES: [(&str, &str); 7] = stored![
     "explicit-log",
     "explicit-coupled",
     "explicit-models",
     "lifted-log",
     "lifted-noisy",
-    "lifted-rig"
+    "lifted-rig",
+    "lifted-sheared"
 ];
 
 #[test]

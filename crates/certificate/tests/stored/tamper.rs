@@ -90,6 +90,8 @@ fn narrower_limits_are_refused() {
         Some(stretch_set(&mut draft.problem.state, centre, 1.0 - LITTLE))
     });
     refused(&[Claim::Limits], |draft| {
+        // The sheared design keeps to narrower inputs than it must.
+        lumping(draft).is_none_or(|own| own.shear.is_none()).then_some(())?;
         let centre = &draft.safe_set.centre[draft.gain.columns()..];
         Some(stretch_set(&mut draft.problem.input, centre, 1.0 - LITTLE))
     });
@@ -171,6 +173,10 @@ fn other_evidence_for_a_lifted_set_is_refused() {
         Some(stretch(&mut lumping(draft)?.domain, 1.0 - 10.0 * LITTLE))
     });
     refused(DYNAMICS, |draft| Some(nudge(&mut lumping(draft)?.model)));
+    refused(&[Claim::ModelError], |draft| {
+        Some(lumping(draft)?.shear.as_mut()?[(1, 0)] *= 1.0 + LITTLE)
+    });
+    refused(&[Claim::Shape], |draft| Some(lumping(draft)?.shear.as_mut()?[(0, 1)] = LITTLE));
     refused(&[Claim::Shape], |draft| lumping(draft)?.blocks[0].pop().map(drop));
     refused(&[Claim::Invariance], |draft| Some(lumping(draft)?.reasons[0][0][0].1 += LITTLE));
     refused(&[Claim::Invariance], |draft| Some(lumping(draft)?.reasons[0].clear()));
