@@ -2,6 +2,7 @@
 
 mod bench;
 mod controllers;
+mod coverage;
 mod docs;
 mod figures;
 mod header;
@@ -27,6 +28,8 @@ enum Task {
     },
     /// Compare the controllers, and rewrite the tables of docs/learning.md.
     Controllers,
+    /// Measure the lifted safe sets and the shortest logs, for docs/method.md.
+    Coverage,
     /// Build the documentation of every crate, with warnings denied.
     Docs,
     /// Draw the safe-control paper's Figures 1 and 2 into docs/figures.
@@ -54,6 +57,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench { only, program } => bench::run(only.as_deref(), program),
         Task::Controllers => controllers::run(),
+        Task::Coverage => coverage::run(),
         Task::Docs => docs::run(),
         Task::Figures => figures::run(),
         Task::Header { check } => header::run(check),
