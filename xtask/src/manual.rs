@@ -1,6 +1,7 @@
 //! The pages that hold Rust, which `cargo test` runs as doctests.
 
 #![cfg(doctest)]
+#![allow(rustdoc::invalid_codeblock_attributes, reason = "`file=NAME` is for another test")]
 
 #[doc = include_str!("../../docs/embedding.md")]
 mod embedding {}

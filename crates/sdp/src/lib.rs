@@ -13,7 +13,8 @@
 //!
 //! let Outcome::Solved(solution) = program.solve()? else { panic!("no gain") };
 //! let gain = &solution.value(&y) * &solution.value(&x).inverse().ok_or("singular")?;
-//! assert!((&gain - &Matrix::from([[-1.0, -2.0]])).max_abs() < 1e-3);
+//! let golden = (1.0 + 5f64.sqrt()) / 2.0; // as the Riccati equation gives by hand
+//! assert!((&gain - &Matrix::from([[1.0 - golden, -golden]])).max_abs() < 1e-3);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
