@@ -31,8 +31,9 @@ fn weigh(weights: &Features, features: &Features) -> f64 {
     weights[0] * features[0] + weights[1] * features[1] + weights[2] * features[2]
 }
 
-fn advanced([last, _, smooth]: Features, next: f64) -> Features {
-    [next, next - last, smooth + SMOOTHING * (next - smooth)]
+/// The features after one more departure, which has moved the mean by `shift`.
+fn advanced([last, _, smooth]: Features, next: f64, shift: f64) -> Features {
+    [next - shift, next - last, smooth + SMOOTHING * (next - smooth) - shift]
 }
 
 /// One regression for one entry.
@@ -61,8 +62,7 @@ impl Fit {
             self.gram[i] = [0, 1, 2].map(|j| keep * self.gram[i][j] + feature * self.features[j]);
         }
         let shift = forgetting.max(youth) * departure;
-        let [last, change, smooth] = advanced(self.features, departure);
-        self.features = [last - shift, change, smooth - shift];
+        self.features = advanced(self.features, departure, shift);
         self.mean += shift;
         if self.peak * self.peak < NEGLIGIBLE {
             *self = Self { mean: self.mean, ..Self::default() };
@@ -114,12 +114,16 @@ impl Predictor {
     pub fn forecast(&self, rows: &mut [f64]) {
         let entries = self.fits.len();
         for (i, [long, short]) in self.fits.iter().enumerate() {
-            let fit = if short.record < TAKE_OVER * long.record { short } else { long };
-            let (mut features, reach) = (fit.features, REACH * fit.peak);
+            let is_short = short.record < TAKE_OVER * long.record;
+            let (fit, forgetting) = if is_short { (short, FORGETTING[1]) } else { (long, FORGETTING[0]) };
+            let (mut features, mut mean, reach) = (fit.features, fit.mean, REACH * fit.peak);
+            // The weights were fitted to a mean that moves, so it must move here too.
+            let rate = forgetting.max((self.seen + 1.0).recip());
             for row in rows.chunks_exact_mut(entries).rev() {
                 let departure = weigh(&fit.weights, &features).min(reach).max(-reach);
-                features = advanced(features, departure);
-                row[i] = fit.mean + departure;
+                row[i] = mean + departure;
+                features = advanced(features, departure, rate * departure);
+                mean += rate * departure;
             }
         }
     }
