@@ -12,6 +12,7 @@ fn folder() -> Folder {
         ("line.json", r#"{"vertices": [[0.1, 0.3], [0.2, 0.6], [0.7, 2.1]]}"#),
         ("all.json", r#"{"g": [], "h": []}"#),
         ("none.json", r#"{"g": [[1, 0], [-1, 0]], "h": [0, -1]}"#),
+        ("nothing.json", r#"{"vertices": []}"#),
         ("matrix.json", "[[1, 1]]"),
     ])
 }
@@ -26,7 +27,8 @@ fn each_operation_gives_its_known_answer() {
         ("intersect all.json square.json", "h", json!([2.0, 0.0, 2.0, 0.0])),
         ("intersect none.json square.json", "empty", json!(true)),
         ("slice corner.ine --at 0=2", "empty", json!(true)),
-        ("volume corner.ine", "volume", json!(0.5)),
+        ("volume square.json", "volume", json!(4.0)),
+        ("vertices nothing.json", "empty", json!(true)),
         ("volume ray.ext", "volume", json!(0.0)),
         ("volume all.json", "volume", Value::Null),
         ("chebyshev square.json", "center", json!([1.0, 1.0])),

@@ -29,9 +29,11 @@ impl Found {
     }
 
     pub fn ball(ball: Option<Ball>) -> Self {
+        let empty = ball.is_none();
         let (center, radius) = ball.map(|ball| (ball.center, ball.radius)).unzip();
+        let center = center.filter(|_| radius != Some(f64::INFINITY));
         let values = vec![("center", json!(center)), ("radius", json!(radius))];
-        Self::Values { empty: center.is_none(), values }
+        Self::Values { empty, values }
     }
 
     fn is_empty(&self) -> bool {
@@ -107,6 +109,7 @@ impl Found {
             Self::Values { values, .. } => {
                 return values
                     .iter()
+                    .filter(|(name, value)| *name != "center" || !value.is_null())
                     .map(|(name, value)| format!("{name}: {}\n", shown(value)))
                     .collect();
             }

@@ -85,9 +85,10 @@ impl<'a> SetFile<'a> {
         }
     }
 
-    /// The set. A file with no rows takes the dimension `otherwise`.
+    /// The set. A file with no rows takes the dimension `otherwise`; an empty one needs none.
     pub fn build(self, otherwise: Option<usize>) -> Result<Polytope, Failure> {
-        let dimension = self.dimension().or(otherwise);
+        let is_empty = matches!(&self.contents, Contents::Json(set, _) if set.vertices.is_some());
+        let dimension = self.dimension().or(otherwise).or(is_empty.then_some(1));
         let set = match self.contents {
             Contents::Cdd(set) => Ok(set.with_decimals()),
             Contents::Json(set, bounds) => {

@@ -200,8 +200,8 @@ impl Operation {
     fn harmless_dimension(&self) -> Option<usize> {
         use Operation::*;
         match self {
-            Minimize(_) | Volume(_) | Sum(_) | Difference(_) | Intersect(_) | Subset(_)
-            | Equal(_) => Some(1),
+            Minimize(_) | Chebyshev(_) | Volume(_) | Sum(_) | Difference(_) | Intersect(_)
+            | Subset(_) | Equal(_) => Some(1),
             _ => None,
         }
     }
