@@ -1,6 +1,6 @@
 //! One time step: estimate the disturbance, learn, ask the filter, remember.
 
-use dense::Matrix;
+use dense::{Matrix, dot};
 use safety_filter::{Guard, Status};
 
 use crate::learner::Learner;
@@ -242,11 +242,26 @@ impl<G: Guard> Controller<G> {
         (self.continues, self.takes_over) = (false, false);
     }
 
-    /// Makes this new controller carry on the run of another, whose plant has the same size.
+    /// Makes this new controller carry on the run of another, whose plant has the same limits.
     pub fn take_over(&mut self, from: &Controller<impl Guard>) {
-        if from.continues && from.last.len() == self.last.len() {
-            self.last.copy_from_slice(&from.last);
-            (self.continues, self.takes_over) = (true, true);
+        if !from.continues || from.model.sizes != self.model.sizes {
+            return;
+        }
+        self.last.copy_from_slice(&from.last);
+        (self.continues, self.takes_over) = (true, true);
+        if let (Engine::Planner(planner), Engine::Planner(earlier)) =
+            (&mut self.engine, &from.engine)
+        {
+            // An estimate rises by as much as the model's prediction falls.
+            self.disturbance.fill(0.0);
+            for (model, sign) in [(&from.model, 1.0), (&self.model, -1.0)] {
+                model.scale(0, &self.last, &mut self.own);
+                for (i, shift) in self.disturbance.iter_mut().enumerate() {
+                    let moved = model.drift[i] + dot(model.dynamics.row(i), &self.own);
+                    *shift += sign * (moved + model.centre[i] / model.sizes[i]);
+                }
+            }
+            planner.take_over(earlier, &self.disturbance);
         }
     }
 

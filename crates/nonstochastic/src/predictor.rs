@@ -110,12 +110,21 @@ impl Predictor {
         }
     }
 
+    /// Goes on from another's fits, for a signal that from now on is `shift` higher.
+    pub fn take_over(&mut self, from: &Self, shift: &[f64]) {
+        self.seen = from.seen;
+        for ((fits, from), shift) in self.fits.iter_mut().zip(&from.fits).zip(shift) {
+            *fits = from.map(|fit| Fit { mean: fit.mean + shift, ..fit });
+        }
+    }
+
     /// Fills `rows` with the coming values, the furthest first and the next one last.
     pub fn forecast(&self, rows: &mut [f64]) {
         let entries = self.fits.len();
         for (i, [long, short]) in self.fits.iter().enumerate() {
             let is_short = short.record < TAKE_OVER * long.record;
-            let (fit, forgetting) = if is_short { (short, FORGETTING[1]) } else { (long, FORGETTING[0]) };
+            let (fit, forgetting) =
+                if is_short { (short, FORGETTING[1]) } else { (long, FORGETTING[0]) };
             let (mut features, mut mean, reach) = (fit.features, fit.mean, REACH * fit.peak);
             // The weights were fitted to a mean that moves, so it must move here too.
             let rate = forgetting.max((self.seen + 1.0).recip());

@@ -82,7 +82,8 @@ pub fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
 }
 
 fn key_prefix(key: &serde_path_to_error::Path) -> String {
-    match key.to_string().trim_end_matches(['.', '?']) {
+    let key = key.to_string().replace(".$__serde_spanned_private_value", "");
+    match key.trim_end_matches(['.', '?']) {
         "" => String::new(),
         key => format!("`{key}`: "),
     }

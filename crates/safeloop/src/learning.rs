@@ -53,7 +53,7 @@ pub struct Choices {
     #[arg(long, help_heading = "Policy")]
     explore: bool,
     /// The seed of that excitation [default: 0]
-    #[arg(long, help_heading = "Policy")]
+    #[arg(long, requires = "explore", help_heading = "Policy")]
     seed: Option<u64>,
     /// The steps of a rollout [default: a number whose closed loop is stable]
     #[arg(long, value_name = "H", help_heading = "Rollout")]

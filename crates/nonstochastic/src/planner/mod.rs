@@ -91,6 +91,13 @@ impl Planner {
         self.predictor.iter_mut().for_each(|predictor| predictor.observe(disturbance));
     }
 
+    /// Keeps what another has learned of the disturbance, whose estimates this model moves by `shift`.
+    pub fn take_over(&mut self, from: &Self, shift: &[f64]) {
+        if let (Some(predictor), Some(from)) = (&mut self.predictor, &from.predictor) {
+            predictor.take_over(from, shift);
+        }
+    }
+
     pub fn act(&mut self, objective: &mut Objective<'_>, state: &[f64], input: &mut [f64]) {
         let (model, n) = (objective.model, state.len());
         objective.gradient(&self.origin, &mut self.slope);

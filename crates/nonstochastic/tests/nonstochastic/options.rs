@@ -114,6 +114,26 @@ fn nothing_is_learned_from_an_interrupted_step_or_an_input_that_was_not_applied(
 }
 
 #[test]
+fn a_controller_with_another_model_takes_over_without_a_jump() {
+    let other =
+        Plant { model: Matrix::from([[0.6, 0.9]]), operating_point: vec![0.1, -0.2], ..scalar() };
+    for policy in [Policy::Predictive, Policy::Gradient] {
+        let options = Options { policy: Some(policy), ..Options::default() };
+        let [mut first, mut second] =
+            [&scalar(), &other].map(|plant| Controller::new(plant, Unguarded, &options).unwrap());
+        let (cost, mut x) = (tracking(&[0.5], &[1.0]), 0.0);
+        for t in 0..1020 {
+            if t == 1000 {
+                second.take_over(&first);
+            }
+            let controller = if t < 1000 { &mut first } else { &mut second };
+            x = 0.5 * x + controller.step(&[x], &cost).unwrap().input[0] + 0.1;
+            assert!(t < 999 || (x - 0.5).abs() < 0.02, "{policy:?}: {x} at step {t}");
+        }
+    }
+}
+
+#[test]
 fn the_default_gives_way_where_its_boldest_loop_is_unstable_on_the_true_plant() {
     // Past a third too strong, an input makes that loop unstable. Past twice, it rings for long.
     for (strength, steps) in [(1.5, 500), (1.9, 500), (2.5, 12_000), (4.0, 12_000)] {

@@ -73,6 +73,7 @@ fn bad_scenarios_are_refused_with_their_key() {
         ("[plant]\na = [[1]]\nb = [[1]]", &["line 2", "`a`"]),
         ("[disturbance]\nsignal = \"ramp\"\nperiod = 3", &["line 2", "`period`"]),
         ("[disturbance]\nsignal = \"ramp\"\npeak = [nan, 0]", &["`disturbance`", "finite"]),
+        ("[disturbance]\nsignal = \"rump\"", &["line 3", "`disturbance.signal`"]),
         ("[measured]\nsignal = \"ramp\"", &["no measured disturbances"]),
         ("[[cost]]\n[[cost]]\ntarget = [0, 1]", &["line 3", "`from`"]),
         ("[[controller]]\nhorizon = 0", &["line 2", "`horizon`"]),
