@@ -267,6 +267,7 @@ impl Operation {
 fn refusal(path: &Path, error: Error) -> Failure {
     let remedy = match error {
         Error::TooLarge(_) => "; raise --max-size if you want it all the same",
+        Error::Coordinate { .. } => "; check --keep or --at",
         Error::TooLong(_) => "; raise --max-steps if you can wait",
         _ => "",
     };
