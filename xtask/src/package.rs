@@ -87,7 +87,11 @@ impl Outside {
     fn cargo(&self, arguments: &[&str]) -> Command {
         let mut command = workspace::cargo(arguments);
         command.current_dir(self.0.path()).env("CARGO_TARGET_DIR", self.path("target"));
-        command.env("CARGO_PROFILE_DEV_OPT_LEVEL", "0").env("CARGO_PROFILE_DEV_DEBUG", "false");
+        // A packaged crate has lost the workspace's profile. These make the two alike.
+        for key in ["DEBUG", "DEBUG_ASSERTIONS", "OVERFLOW_CHECKS"] {
+            command.env(format!("CARGO_PROFILE_DEV_{key}"), "false");
+        }
+        command.env("CARGO_PROFILE_DEV_OPT_LEVEL", "0");
         command
     }
 

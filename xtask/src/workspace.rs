@@ -36,7 +36,7 @@ pub fn replace_section(page: &str, name: &str, text: &str) -> Result<()> {
 
 /// Cargo, at the top of the checkout.
 pub fn cargo(arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO"));
+    let mut command = Command::new("cargo");
     command.args(arguments).current_dir(path(""));
     command
 }

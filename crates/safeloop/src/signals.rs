@@ -1,6 +1,6 @@
 //! The names of a design's signals.
 
-use certificate::Design;
+use certificate::{Design, Labels};
 use problem::Layout;
 
 /// The user's names, or `x1`, `u1`, `d1` and so on where the design has none.
@@ -13,7 +13,10 @@ pub struct Signals {
 
 impl Signals {
     pub fn of(design: &Design) -> Self {
-        let (labels, layout) = (design.labels(), design.problem().layout());
+        Self::new(design.labels(), design.problem().layout())
+    }
+
+    pub fn new(labels: &Labels, layout: Layout) -> Self {
         let named = |given: &[String], letter, count| match given.len() == count {
             true => given.to_vec(),
             false => (1..=count).map(|k| format!("{letter}{k}")).collect(),

@@ -11,6 +11,7 @@ use crate::findings::no_models;
 use crate::log::{Column, Log, Place, lines_of, survey};
 use crate::outcome::Failure;
 use crate::problem_file::ProblemFile;
+use crate::signals::Signals;
 use crate::words::counted;
 
 /// Everything that is known of a plant.
@@ -94,18 +95,10 @@ impl Study {
     /// A name for each entry of the whole state and then the input, such as `volts[-1]` for the
     /// step before, and last for the constant.
     fn pair_names(&self) -> Vec<String> {
-        let (layout, names) = (self.layout(), self.names());
-        let (outputs, rest) = names.split_at(layout.outputs);
-        let (inputs, measured) = rest.split_at(layout.inputs);
-        let groups = (0..layout.lags)
-            .map(|age| (outputs, age))
-            .chain((1..=layout.past_inputs()).map(|age| (inputs, age)))
-            .chain([(measured, 0), (inputs, 0)]);
-        let aged = groups.flat_map(|(names, age)| {
-            let suffix = if age == 0 { String::new() } else { format!("[-{age}]") };
-            names.iter().map(move |name| excerpt(name) + &suffix)
-        });
-        aged.chain(["offset".into()]).collect()
+        let mut signals = Signals::new(&self.labels(), self.layout());
+        let groups = [&mut signals.outputs, &mut signals.inputs, &mut signals.measured];
+        groups.into_iter().flatten().for_each(|name| *name = excerpt(name));
+        [signals.whole_state(), signals.inputs, vec!["offset".into()]].concat()
     }
 
     /// A name for each entry of the whole state.

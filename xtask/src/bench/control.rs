@@ -17,7 +17,9 @@ use sysid_smi::{BoundReport, ModelSet};
 use super::timer::{Timer, repeat, time};
 
 /// The lifted cases have these many masses, and so twice as many states.
-const MASSES: [usize; 2] = [2, 20];
+const MASSES: [usize; 3] = [2, 10, 20];
+/// Each command proves its design again, so with more states than these only the main ones run.
+const MOST_STATES_FOR_ALL: usize = 20;
 /// The length of their logs, for each state.
 const STEPS_PER_STATE: usize = 250;
 /// The steps of a run, times the plant's states.
@@ -84,8 +86,6 @@ pub fn designing(timer: &mut Timer) -> Result<()> {
         let (method, text) = (design.method().name(), design.to_json());
         let command = "design problem.toml --out design.json --json";
         timer.row(&format!("`design`, {method}"), &size, seconds, timer.command(command)?);
-        let report = timer.command(&format!("{command} --report report.html"))?;
-        timer.row(&format!("`design --report`, {method}"), &size, None, report);
         let (seconds, _) = time(|| Design::from_json(&text))?;
         timer.row(
             &format!("`verify`, {method}"),
@@ -93,6 +93,11 @@ pub fn designing(timer: &mut Timer) -> Result<()> {
             seconds,
             timer.command("verify design.json")?,
         );
+        if example.model.rows() > MOST_STATES_FOR_ALL {
+            continue;
+        }
+        let report = timer.command(&format!("{command} --report report.html"))?;
+        timer.row(&format!("`design --report`, {method}"), &size, None, report);
         if design.method() == certificate::Method::Lifted {
             let (seconds, _) = time(|| Replay::new(&design, &samples))?;
             timer.row("`replay`", &size, seconds, timer.command("replay design.json log.csv")?);
@@ -109,6 +114,9 @@ pub fn running(timer: &mut Timer) -> Result<()> {
         let size = format!("{states} states, {}", design.method().name());
         timer.write("design.json", design.to_json())?;
         filter(timer, &size, &design, &example.pushed_run(&design, RUN / states)?)?;
+        if states > MOST_STATES_FOR_ALL {
+            continue;
+        }
         for (name, flags, options) in [
             ("`control` step", "", Options::default()),
             ("`control` step, gradient", " --horizon 10 --memory 1", Options::plain(10, 1)),

@@ -17,6 +17,8 @@ const BEYOND: f64 = 1.25;
 const FAINT: f64 = 1e-3;
 /// Each target is held for this many time constants of the gain, within these numbers of steps.
 const SETTLING: (f64, f64, f64) = (6.0, 40.0, 300.0);
+/// The worst model costs a linear program for each output and step: seconds, past so many entries.
+const MOST_WORST_ENTRIES: usize = 300;
 
 /// Each step's outputs, less a model's prediction of them.
 pub fn residuals(samples: &Samples, model: &Matrix) -> Matrix {
@@ -38,8 +40,8 @@ pub fn residual_bounds(design: &Design) -> Bounds {
 }
 
 /// The gradient policy, which knows of no limit, with the filter and then without. It is sent past
-/// the first output's upper limit and then past its lower one. The model and the disturbance push
-/// toward the nearest limit.
+/// the first output's upper limit and then past its lower one. The disturbance pushes toward the
+/// nearest limit, and so does the model of a plant that is not large.
 pub fn stress(design: &Design) -> Scenario {
     let ((m, n), limits) = (design.gain().shape(), design.limits());
     let (centre, radii) = (limits.centre(), limits.radii());
@@ -61,9 +63,10 @@ pub fn stress(design: &Design) -> Scenario {
         name: name.into(),
         settings: Settings { options: options.clone(), unfiltered, ..Settings::default() },
     };
+    let is_large = design.model().as_slice().len() > MOST_WORST_ENTRIES;
     Scenario {
         steps: 2 * hold,
-        plant: TruePlant::WorstCase,
+        plant: if is_large { TruePlant::Nominal } else { TruePlant::WorstCase },
         disturbance: Signal::TowardLimits,
         goals: vec![goal(0, 1.0), goal(hold, -1.0)],
         contenders: vec![contender("with the filter", false), contender("without", true)],

@@ -2,7 +2,7 @@
 
 use certificate::{Design, Method};
 use closed_loop::portrait::{Plane, stress};
-use closed_loop::simulation::simulate;
+use closed_loop::simulation::{TruePlant, simulate};
 use dense::Threads;
 use invariance::Coverage;
 use sysid_smi::ModelSet;
@@ -128,10 +128,14 @@ impl Certified<'_> {
     fn run(&self, page: &mut Page, planes: &[Plane]) {
         let (scenario, first) = (stress(self.design), &Signals::of(self.design).outputs[0]);
         page.section("A run with and without the filter");
+        let adversary = match scenario.plant {
+            TruePlant::WorstCase => "the model and the disturbance are those that push",
+            _ => "the nominal model meets the disturbance that pushes",
+        };
         page.text(&format!(
-            "A learning controller that knows of no limit is told to take {first} past its upper limit, and then past its \
-             lower one. At each step, the model and the disturbance are those that push hardest \
-             toward the nearest limit."
+            "A learning controller that knows of no limit is told to take {first} past its upper \
+             limit, and then past its lower one. At each step, {adversary} hardest toward the \
+             nearest limit."
         ));
         match simulate(self.design, &scenario, Threads::All) {
             Ok(traces) => {
