@@ -97,6 +97,7 @@ fn lower_bounds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<f64>, 
 /// How the invariance of a safe set is to be proved.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "snake_case")]
+#[expect(clippy::large_enum_variant, reason = "a design holds one")]
 pub enum Evidence {
     /// By trying every vertex of the polytope with every vertex of the model set.
     Explicit {
