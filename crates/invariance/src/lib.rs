@@ -51,8 +51,13 @@ pub use search::{OuterBound, Search};
 
 use request::{Effort, Request, Stop};
 
-/// The most entries of the whole state that the explicit method takes.
+/// The most entries of the whole state for which the explicit method is the first choice, or may be
+/// asked for.
 pub const MOST_EXPLICIT_STATES: usize = 3;
+
+/// Up to this many states, the explicit method is also tried where the lifted one finds nothing.
+/// That serves a rig of one output with lags and a delay, whose log leaves a large model error.
+const MOST_FALLBACK_STATES: usize = 4;
 
 /// A gain and a safe set for every model of the set, proved by the verifier.
 ///
@@ -81,6 +86,13 @@ pub fn design_with_progress(
             Err(Stop::TooLarge | Stop::Empty { proved: false } | Stop::Unproved(_)) => {
                 lifted::design(&request)
             }
+            decided => decided,
+        },
+        None if request.frame.states() <= MOST_FALLBACK_STATES => match lifted::design(&request) {
+            Err(Stop::Empty { proved: false }) => match explicit(Effort::Quick) {
+                Err(Stop::Unproved(_)) => Err(Stop::Empty { proved: false }),
+                decided => decided,
+            },
             decided => decided,
         },
         _ => lifted::design(&request),

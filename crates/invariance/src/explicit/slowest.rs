@@ -6,7 +6,7 @@ use certificate::sum_above;
 use dense::{Matrix, Threads};
 
 use super::family::Factor;
-use crate::MOST_EXPLICIT_STATES as N;
+use crate::MOST_FALLBACK_STATES as N;
 
 /// A closed loop, padded with zeros.
 type Small = [[f64; N]; N];

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use certificate::Method;
 use closed_loop::{Change, Remedies};
 use invariance::{Error, Options};
 use serde_json::json;
@@ -66,7 +67,10 @@ impl Attempt<'_> {
     fn no_safe_set(&self, error: &Error, proved: bool) -> Failure {
         let verdict = match error {
             Error::NoSafeSet { proved: true } => " This is proved.",
-            Error::NoSafeSet { proved: false } => "",
+            Error::NoSafeSet { .. } if self.options.method == Some(Method::Explicit) => {
+                " The explicit method may have run out of its budget: try `method = \"auto\"`."
+            }
+            Error::NoSafeSet { .. } => "",
             _ => " A safe set may exist.",
         };
         let (mut message, mut details) =
