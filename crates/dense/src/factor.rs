@@ -3,7 +3,7 @@
 use faer::linalg::solvers::Solve;
 use faer::{MatRef, Side};
 
-use crate::Matrix;
+use crate::{Matrix, small};
 
 /// `vectors * diag(values) * vectorsᵀ`, with the values in ascending order.
 #[derive(Clone, Debug)]
@@ -45,7 +45,11 @@ impl Matrix {
     /// The solution of `self * x = right`, by LU with partial pivoting.
     pub fn solve(&self, right: &Self) -> Option<Self> {
         let view = self.square().filter(|_| right.rows() == self.rows())?;
-        Some(copied(view.partial_piv_lu().solve(right.view()).as_ref())).filter(Self::is_finite)
+        let solution = match self.rows() <= small::MOST_ROWS {
+            true => small::solve(self, right),
+            false => copied(view.partial_piv_lu().solve(right.view()).as_ref()),
+        };
+        Some(solution).filter(Self::is_finite)
     }
 
     /// The inverse.
@@ -55,7 +59,11 @@ impl Matrix {
 
     /// The lower triangular `L` with `L Lᵀ = self`. Reads the lower triangle.
     pub fn cholesky(&self) -> Option<Self> {
-        Some(copied(self.square()?.llt(Side::Lower).ok()?.L()))
+        let view = self.square()?;
+        match self.rows() <= small::MOST_ROWS {
+            true => small::cholesky(self),
+            false => Some(copied(view.llt(Side::Lower).ok()?.L())),
+        }
     }
 
     /// The upper triangular `R` of a thin QR factorization, so that `Rᵀ R = selfᵀ self`.

@@ -19,6 +19,7 @@
 mod arithmetic;
 mod factor;
 mod matrix;
+mod small;
 mod threads;
 
 pub use arithmetic::dot;

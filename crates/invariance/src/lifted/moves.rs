@@ -21,9 +21,9 @@ const STEADY_MARGIN: f64 = 0.01;
 const COUNTS: [usize; 4] = [2, 3, 5, 8];
 
 /// Moves with this many entries in all cost the filter so little that they are taken untried.
-const FREE_ENTRIES: usize = 8;
+const FREE_ENTRIES: usize = 5;
 
-/// More moves must add this share to the safe set's volume.
+/// Each further move must add this share to the safe set's volume.
 const WORTHWHILE: f64 = 0.004;
 
 /// The volume is measured along this many rays.
@@ -130,7 +130,7 @@ pub(super) fn choose(prediction: &mut Prediction<'_>, steady: &[Row], threads: T
         let mut size = volume(count);
         for more in COUNTS.into_iter().skip(free + 1) {
             let larger = volume(more);
-            if larger <= (1.0 + WORTHWHILE) * size {
+            if larger <= (1.0 + WORTHWHILE * (more - count) as f64) * size {
                 break;
             }
             (count, size) = (more, larger);

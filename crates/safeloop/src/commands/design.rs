@@ -93,13 +93,14 @@ pub fn run(arguments: Arguments, as_json: bool) -> Outcome {
         .chain(findings::beyond_log(&study, design.limits()))
         .chain(step_notes.into_iter().flatten())
         .collect();
+    let refuted = verdict == Some("refuted");
     let assumption = findings::assumption(&study);
     let seconds = start.elapsed().as_secs_f64();
     out.write(design.to_json())?;
     if let Some(report) = &report {
         progress.say("drawing the report");
         let (study, models, design, notes) = (&study, &models, &design, &notes);
-        report.write(Certified { study, models, design, coverage, notes }.page())?;
+        report.write(Certified { study, models, design, coverage, notes, refuted }.page())?;
     }
 
     let (state, input) = design.operating_point();
@@ -120,7 +121,8 @@ pub fn run(arguments: Arguments, as_json: bool) -> Outcome {
         "notes": notes,
         "seconds": seconds,
     });
-    let mut text = format!("Certified, and written to {}.\n", out.path().display());
+    let caveat = if refuted { " for a bound that the log refutes" } else { "" };
+    let mut text = format!("Certified{caveat}, and written to {}.\n", out.path().display());
     text += &figures(&study, &models, &design, coverage.as_ref());
     [assumption].iter().chain(&notes).for_each(|note| text += &format!("\n{}", paragraph(note)));
     Ok(Some(Answer { json, text }))

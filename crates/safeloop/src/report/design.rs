@@ -27,6 +27,8 @@ pub struct Certified<'a> {
     pub design: &'a Design,
     pub coverage: Option<Coverage>,
     pub notes: &'a [String],
+    /// Whether the steps from other start rows need a larger disturbance set.
+    pub refuted: bool,
 }
 
 /// Writes why there is no design, with the log.
@@ -62,7 +64,10 @@ impl Certified<'_> {
              that agrees with {}, under the assumptions below.",
             history::source(self.study, steps)
         );
-        page.notice(Tone::Good, "Certified", &promise);
+        match self.refuted {
+            true => page.notice(Tone::Bad, "Certified, for a bound that the log refutes", &promise),
+            false => page.notice(Tone::Good, "Certified", &promise),
+        }
         let share = self.coverage.map(|Coverage { share, upper_bound, error }| {
             let about = if error > 0.0 { "about " } else { "" };
             let (share, most) = (percent(share), percent(upper_bound));
