@@ -89,6 +89,22 @@ impl Matrix {
         Some(values.into_iter().map(|value| (value.re, value.im)).collect())
     }
 
+    /// The largest modulus of an eigenvalue.
+    pub fn spectral_radius(&self) -> Option<f64> {
+        let unit = self.square().map(|_| self.max_abs().max(f64::MIN_POSITIVE))?;
+        let small = (self.rows() <= small::MOST_ROWS).then(|| self.map(|entry| entry / unit));
+        small.and_then(|small| small::spectral_radius(&small)).map(|radius| radius * unit).or_else(
+            || {
+                Some(
+                    self.eigenvalues()?
+                        .into_iter()
+                        .map(|(re, im)| re.hypot(im))
+                        .fold(0.0, f64::max),
+                )
+            },
+        )
+    }
+
     /// The thin singular value decomposition.
     pub fn svd(&self) -> Option<Svd> {
         let svd = self.finite()?.thin_svd().ok()?;

@@ -60,3 +60,19 @@ fn results_come_in_order_on_any_number_of_threads() {
         assert_eq!(threads.map(100, |i| i * i), squares);
     }
 }
+
+#[test]
+fn the_spectral_radius_is_the_largest_modulus_of_the_eigenvalues() {
+    for (size, seed) in (1..=9).flat_map(|size| (0..200).map(move |seed| (size, seed))) {
+        let matrix = Matrix::from_fn(size, size, |i, j| match seed {
+            0 => f64::from(j == (i + 1) % size),
+            _ => {
+                (((seed * 81 + i * 9 + j) as f64).powi(2) * 0.37).sin()
+                    * 10_f64.powi(seed as i32 - 100)
+            }
+        });
+        let moduli = matrix.eigenvalues().unwrap().into_iter().map(|(re, im)| re.hypot(im));
+        let (expected, found) = (moduli.fold(0.0, f64::max), matrix.spectral_radius().unwrap());
+        assert!((found / expected - 1.0).abs() < 1e-10, "{size} rows, seed {seed}");
+    }
+}

@@ -47,6 +47,14 @@ pub fn balance(a: &Matrix) -> Vec<f64> {
 /// # Errors
 /// If `a` is not square and finite.
 pub fn poles(a: &Matrix) -> Result<Vec<(f64, f64)>, Error> {
+    spectrum(a, Matrix::eigenvalues)
+}
+
+/// The poles that can be read off, and what `solver` gives for the balanced rest.
+fn spectrum(
+    a: &Matrix,
+    solver: impl Fn(&Matrix) -> Option<Vec<(f64, f64)>>,
+) -> Result<Vec<(f64, f64)>, Error> {
     check_square("a", a)?;
     let (mut poles, mut rest) = (Vec::with_capacity(a.rows()), Vec::from_iter(0..a.rows()));
     let isolated = |i: usize, rest: &[usize]| {
@@ -67,7 +75,7 @@ pub fn poles(a: &Matrix) -> Result<Vec<(f64, f64)>, Error> {
             let units = balance(&core);
             core = core.scaled(&Vec::from_iter(units.iter().map(|unit| unit.recip())), &units);
             let size = core.max_abs();
-            let values = core.map(|entry| entry / size).eigenvalues();
+            let values = solver(&core.map(|entry| entry / size));
             let values = values.ok_or(Error::NoEigenvalues)?;
             poles.extend(values.into_iter().map(|(re, im)| (re * size, im * size)));
         }
@@ -92,5 +100,6 @@ fn pair(a: f64, bc: f64, d: f64) -> Option<[(f64, f64); 2]> {
 /// # Errors
 /// If `a` is not square and finite.
 pub fn spectral_radius(a: &Matrix) -> Result<f64, Error> {
-    Ok(poles(a)?.into_iter().map(|(re, im)| re.hypot(im)).fold(0.0, f64::max))
+    let poles = spectrum(a, |rest| Some(vec![(rest.spectral_radius()?, 0.0)]))?;
+    Ok(poles.into_iter().map(|(re, im)| re.hypot(im)).fold(0.0, f64::max))
 }
