@@ -8,10 +8,10 @@ use active_set::Nearest;
 use crate::Tables;
 use crate::admission::MARGIN;
 
-/// How much shorter a cheap variable's moves count. Its square, 1e-4, is the weight of a proximal
+/// How much shorter a cheap variable's moves count. Its square is the weight of a proximal
 /// term, whose pull on the input vanishes when the solve is repeated from its own answer. A
-/// tenth of this lets the plan wander from vertex to vertex, and doubles the time of a step.
-pub(crate) const CHEAP: f64 = 1e-2;
+/// smaller one lets the plan wander from vertex to vertex, and a larger one makes it creep.
+pub(crate) const CHEAP: f64 = 5e-3;
 
 /// The solver's tolerance on a row, as a share of the limits. A hundred times its rounding.
 pub(crate) const TOLERANCE: f64 = 1e-10;

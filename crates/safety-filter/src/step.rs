@@ -14,8 +14,8 @@ use crate::{Error, Status, Tables};
 const REMOTE: f64 = 1e4;
 
 /// A solve is repeated from its own plan until the plan's pull is this share of the correction.
-const PULL: f64 = 1e-3;
-const MOST_REPEATS: usize = 12;
+const PULL: f64 = 3e-4;
+const MOST_REPEATS: usize = 16;
 
 /// A correction this small is the solver's noise, and the wanted input is tried in its place.
 const UNCHANGED: f64 = MARGIN / 64.0;

@@ -10,6 +10,8 @@
 //!
 //! where `M` bounds `|[I; K] s| / r` over all earlier steps. If the bracket is at most `γ < 1` times
 //! that row's radius, for every row, then `M <= max |g_k s_0| / r / (1 - γ)` for ever.
+//!
+//! With a shear, its rows stand in for those of `I` that belong to the outputs.
 
 use dense::Matrix;
 use exact::Interval;

@@ -11,9 +11,10 @@ use crate::{CONVERTER, peak, replay, run, unlogged};
 
 #[test]
 fn the_filter_keeps_the_converter_at_a_limit_that_the_bare_controller_breaks() {
-    let scenario = examples::converter().scenario;
-    let traces = simulate(&CONVERTER, &scenario, Threads::All).unwrap();
-    assert_eq!(traces, simulate(&CONVERTER, &scenario, Threads::ONE).unwrap());
+    let example = examples::converter();
+    let (design, scenario) = (example.design(example.log_steps, 0).unwrap(), example.scenario);
+    let traces = simulate(&design, &scenario, Threads::All).unwrap();
+    assert_eq!(traces, simulate(&design, &scenario, Threads::ONE).unwrap());
     let [default, gradient, bare] = &traces[..] else { unreachable!() };
     assert!((1.95..=2.0).contains(&peak(&gradient.states, 0)) && peak(&bare.states, 0) > 3.0);
     assert!(
