@@ -87,9 +87,9 @@ impl Models {
         let centre: Vec<f64> =
             sides.iter().map(|side| side.midpoint()).chain(layout.offset.then_some(1.0)).collect();
         let centred = centre.iter().all(|entry| *entry == 0.0);
-        let blocks = partition.iter().enumerate().map(|(b, block)| {
+        let lists = partition.iter().enumerate().map(|(b, block)| {
             let symmetric = centred || b > 0;
-            let corners = Matrix::from_fn(1 << block.len(), centre.len(), |corner, j| {
+            Matrix::from_fn(1 << block.len(), centre.len(), |corner, j| {
                 let up =
                     block.iter().position(|place| *place == j).map(|bit| corner >> bit & 1 == 1);
                 match (up, symmetric) {
@@ -100,39 +100,49 @@ impl Models {
                     (Some(true), false) => sides[j].upper(),
                     (Some(false), false) => sides[j].lower(),
                 }
-            });
-            let count = corners.rows();
-            let highest = self.highest_at(lumping, &corners);
-            // In a symmetric block, the corner with every bit flipped is the opposite one.
-            let opposite = match symmetric {
-                true => Matrix::from_fn(layout.outputs, count, |i, corner| {
-                    highest[(i, count - 1 - corner)]
-                }),
-                false => self.highest_at(lumping, &-&corners),
-            };
-            CornerBlock { corners, highest, lowest: -&opposite }
+            })
         });
-        blocks.collect()
+        // In a symmetric block, the corner with every bit flipped is the opposite one. The first
+        // block may not be symmetric, and then its opposites come last in the lists.
+        let mut lists: Vec<Matrix> = lists.collect();
+        lists.extend(lists.first().filter(|_| !centred).map(|first| -first));
+        let mut highest = self.highest_at(lumping, &lists);
+        let mut opposite = if centred { None } else { highest.pop() };
+        let block = |(corners, highest): (Matrix, Matrix)| {
+            let (outputs, count) = highest.shape();
+            let flipped = || Matrix::from_fn(outputs, count, |i, k| highest[(i, count - 1 - k)]);
+            CornerBlock { corners, lowest: -&opposite.take().unwrap_or_else(flipped), highest }
+        };
+        lists.into_iter().zip(highest).map(block).collect()
     }
 
-    /// In Gray-code order, one sign changes from each LP to the next.
-    fn highest_at(&self, lumping: &Lumping, corners: &Matrix) -> Matrix {
-        let (outputs, count) = (self.basis.layout.outputs, corners.rows());
-        let regressors = Enclosure {
-            rows: corners.iter_rows().map(|corner| lumping.regressor(corner)).collect(),
+    /// For each list of corners, an upper bound for each output and corner. One solver serves all of
+    /// an output's corners, in Gray-code order, so that one sign changes from each LP to the next.
+    fn highest_at(&self, lumping: &Lumping, lists: &[Matrix]) -> Vec<Matrix> {
+        let (outputs, size) = self.basis.reference.shape();
+        let enclose = |corners: &Matrix| {
+            let own =
+                Enclosure { rows: corners.iter_rows().map(|at| lumping.regressor(at)).collect() };
+            (own.midpoint(), own.radius())
         };
-        let (middles, slips) = (regressors.midpoint(), regressors.radius());
-        let work = outputs * (count - 2.min(count)) * corners.columns().pow(3);
-        let rows = self.threads.when(work > WORTH_A_THREAD).map(outputs, |i| {
-            let (mut highest, mut row) = (self.highest(i), vec![f64::INFINITY; count]);
+        let lists: Vec<(Matrix, Matrix)> = lists.iter().map(enclose).collect();
+        let programs: usize = lists.iter().map(|(list, _)| list.rows().saturating_sub(2)).sum();
+        let large = outputs * programs * size.pow(3) > WORTH_A_THREAD;
+        let bounds: Vec<Vec<Vec<f64>>> = self.threads.when(large).map(outputs, |i| {
             let gaps = self.basis.entries.rows[i].iter().zip(self.basis.reference.row(i));
             let gaps: Vec<f64> = gaps.map(|(entry, own)| (*entry - *own).magnitude()).collect();
-            for k in (0..count).map(|k| k ^ (k >> 1)) {
-                row[k] = (exact::dot(&gaps, slips.row(k)) + highest(middles.row(k))).upper();
-            }
-            row
+            let mut highest = self.highest(i);
+            let bound = |(middles, slips): &(Matrix, Matrix)| {
+                let mut row = vec![f64::INFINITY; middles.rows()];
+                for k in (0..row.len()).map(|k| k ^ (k >> 1)) {
+                    row[k] = (exact::dot(&gaps, slips.row(k)) + highest(middles.row(k))).upper();
+                }
+                row
+            };
+            lists.iter().map(bound).collect()
         });
-        Matrix::from_fn(outputs, count, |i, corner| rows[i][corner])
+        let gather = |b: usize| Matrix::from_fn(outputs, lists[b].0.rows(), |i, k| bounds[i][b][k]);
+        (0..lists.len()).map(gather).collect()
     }
 
     /// A box that holds `(Θ - model) φ` for every model `Θ` and every `φ` of a lumping's domain.
