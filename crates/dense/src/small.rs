@@ -71,6 +71,13 @@ impl Rotation {
     }
 }
 
+/// Rotates entry `j` of row `i` into the row above. Its rounding must not stay, or it would feed the
+/// entries that are to vanish.
+fn clear(h: &mut Square, i: usize, j: usize, size: usize) {
+    Rotation::new(h[i - 1][j], h[i][j]).apply(h, i - 1, size);
+    h[i][j] = c64::ZERO;
+}
+
 /// The largest modulus of an eigenvalue, by the QR algorithm with Wilkinson's shift, for entries of
 /// about 1. `None` where that stalls, as on a permutation.
 pub(crate) fn spectral_radius(matrix: &Matrix) -> Option<f64> {
@@ -80,7 +87,7 @@ pub(crate) fn spectral_radius(matrix: &Matrix) -> Option<f64> {
         row.iter_mut().zip(own).for_each(|(entry, own)| entry.re = *own);
     }
     for (j, i) in (0..size).flat_map(|j| (j + 2..size).rev().map(move |i| (j, i))) {
-        Rotation::new(h[i - 1][j], h[i][j]).apply(&mut h, i - 1, size);
+        clear(&mut h, i, j, size);
     }
     let mut sweeps = 0..SWEEPS * size;
     while size > 0 {
@@ -93,12 +100,30 @@ pub(crate) fn spectral_radius(matrix: &Matrix) -> Option<f64> {
             continue;
         }
         sweeps.next()?;
+        h[first][..first].fill(c64::ZERO);
         let half = (h[last - 1][last - 1] - h[last][last]) / 2.0;
         let root = (half * half + h[last - 1][last] * h[last][last - 1]).sqrt();
         let shift = h[last][last] + half + if (half.conj() * root).re > 0.0 { -root } else { root };
         Rotation::new(h[first][first] - shift, h[first + 1][first]).apply(&mut h, first, size);
-        (first + 1..last)
-            .for_each(|i| Rotation::new(h[i][i - 1], h[i + 1][i - 1]).apply(&mut h, i, size));
+        (first + 1..last).for_each(|i| clear(&mut h, i + 1, i - 1, size));
     }
     Some(radius)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Its caller falls back on faer, which would hide a stall.
+    #[test]
+    fn the_qr_algorithm_does_not_stall_on_ordinary_matrices() {
+        for (size, seed) in (1..=MOST_ROWS).flat_map(|size| (0..200).map(move |seed| (size, seed)))
+        {
+            let entry = |i, j| (((seed * 64 + i * 8 + j) as f64).powi(2) * 0.37).sin();
+            assert!(
+                spectral_radius(&Matrix::from_fn(size, size, entry)).is_some(),
+                "{size}, {seed}"
+            );
+        }
+    }
 }
