@@ -8,7 +8,7 @@ use domain_rand::{Design, Method, Models, Options, Risk, Start, Weights, assess,
 use lti::Plant;
 use plot::{Chart, Color};
 
-use crate::workspace::{read, write};
+use crate::workspace::{replace_section, write};
 
 const TRIALS: usize = 100;
 const SIZES: [usize; 6] = [3, 10, 20, 50, 200, 1000];
@@ -141,17 +141,10 @@ fn efficiency(fresh: &Models) -> Result<String> {
     Ok(table)
 }
 
-/// Puts a table between the page's comments `<!-- name -->` and `<!-- end -->`.
-fn fill(page: &str, name: &str, table: &str) -> Result<String> {
-    let (before, rest) = page.split_once(&format!("<!-- {name} -->")).context("no first mark")?;
-    let after = rest.split_once("<!-- end -->").context("no last mark")?.1;
-    Ok(format!("{before}<!-- {name} -->\n{table}<!-- end -->{after}"))
-}
-
 pub fn run() -> Result<()> {
     let fresh = pendulums(FRESH, 0)?;
     let (figure, table) = experiment(&fresh)?;
     write("docs/figures/pendulum.svg", &figure)?;
-    let page = fill(&read("docs/robust-lqr.md")?, "pendulum", &table)?;
-    write("docs/robust-lqr.md", &fill(&page, "efficiency", &efficiency(&fresh)?)?)
+    replace_section("docs/robust-lqr.md", "pendulum", &table)?;
+    replace_section("docs/robust-lqr.md", "efficiency", &efficiency(&fresh)?)
 }

@@ -13,11 +13,7 @@ use serde_json::Value;
 
 use self::timer::Timer;
 pub use self::watch::watch;
-use crate::workspace::{cargo, output, read, write};
-
-const PAGE: &str = "docs/performance.md";
-/// What stands between these is replaced.
-const MARKS: [&str; 2] = ["<!-- cargo xtask bench writes from here -->\n", "<!-- to here -->"];
+use crate::workspace::{cargo, output, replace_section};
 
 type Group = fn(&mut Timer) -> Result<()>;
 const GROUPS: [(&str, Group); 4] = [
@@ -30,7 +26,7 @@ const GROUPS: [(&str, Group); 4] = [
 /// With `only`, times the groups whose title holds that word, and leaves the page as it is.
 pub fn run(only: Option<&str>, program: Option<PathBuf>) -> Result<()> {
     let mut timer = Timer::new(program.map_or_else(release_build, Ok)?.canonicalize()?)?;
-    let mut text = format!("\n{}\n", machine()?);
+    let mut text = format!("{}\n", machine()?);
     for (title, group) in GROUPS {
         if only.is_none_or(|word| title.to_lowercase().contains(&word.to_lowercase())) {
             group(&mut timer)?;
@@ -40,10 +36,7 @@ pub fn run(only: Option<&str>, program: Option<PathBuf>) -> Result<()> {
     if only.is_some() {
         return Ok(());
     }
-    let (page, [start, end]) = (read(PAGE)?, MARKS);
-    let parts = page.split_once(start).zip(page.split_once(end));
-    let ((before, _), (_, after)) = parts.with_context(|| format!("{PAGE} has lost {MARKS:?}"))?;
-    write(PAGE, &format!("{before}{start}{text}\n{end}{after}"))
+    replace_section("docs/performance.md", "bench", &text)
 }
 
 fn release_build() -> Result<PathBuf> {

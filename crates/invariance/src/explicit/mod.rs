@@ -17,7 +17,7 @@ pub use bracket::{Bracket, largest_safe_set};
 
 use crate::frame::{Frame, Kind};
 use crate::request::{Effort, Request, Stage, Stop};
-use crate::steady::{operating_point, parts};
+use crate::steady::{operating_point, plain_gain};
 use family::Family;
 use sides::{Budget, inner, outer};
 
@@ -63,10 +63,8 @@ fn gain(request: &Request<'_>, family: &Family) -> Result<(Matrix, Option<Decay>
     {
         return Ok((gain, Some(decay)));
     }
-    let step = frame.step(request.models.nominal());
-    let (a, b) = parts(&step);
-    let nominal = lti::lqr(&a, &b, &Matrix::identity(a.rows()), &Matrix::identity(b.columns()));
-    let nominal = nominal.map_or(Matrix::zeros(b.columns(), a.rows()), |best| best.gain);
+    let nominal = plain_gain(&frame.step(request.models.nominal()))
+        .unwrap_or_else(|| Matrix::zeros(frame.layout.inputs, frame.states()));
     crate::lifted::certified_gain(request, &family.models, None, &nominal)
 }
 
